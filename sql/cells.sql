@@ -1,0 +1,19 @@
+{% set numbered = true %}
+WITH
+{% include 'frame/points.sql' %}
+{% include 'neighbours/layers.sql' %}
+{% include 'neighbours/grid.sql' %}
+judged_cells AS (SELECT * FROM cell_verdicts JOIN layers USING (layer))
+SELECT
+{% for name in group_by %}
+    g{{ loop.index }} AS {{ name | identifier }},
+{% endfor %}
+    list_where({{ columns | literal }}, [{{ each('has#', m) }}]) AS columns,
+    [{{ each('i#', axes) }}] AS cell,
+    {{ side | literal }} AS side,
+    judged_rows AS rows,
+    near_at_least,
+    near_at_most,
+    verdict
+FROM judged_cells, column_types
+ORDER BY judged_cells.near_at_most ASC, {{ each('judged_cells.g# ASC, ', g, '') }}{{ each('i# ASC', axes) }}

@@ -1,0 +1,42 @@
+{# Run once for each database. A table macro asks the planner for its SQL while it is being bound. #}
+{% set home = namespace | identifier %}
+ATTACH ':memory:' AS {{ home }} (READ_WRITE);
+
+CREATE MACRO {{ home }}._planned(plan) AS
+    CASE WHEN starts_with(plan, {{ error_mark | literal }}) THEN error(plan[2:]) ELSE plan END;
+
+CREATE MACRO {{ home }}._number
+{% for type in ['DOUBLE', 'BOOLEAN'] %}
+    (x {{ type }}, name VARCHAR) AS {{ engine.plain_number('x') }},
+{% endfor %}
+{% for type in engine.time_types.values() %}
+    (x {{ type }}, name VARCHAR) AS {{ engine.seconds('x') }},
+{% endfor %}
+    (x, name VARCHAR) AS {{ engine.not_a_number('x', 'name') }};
+
+CREATE MACRO {{ home }}._shown(x, scale, type) AS {{ engine.shown_inline('x', 'scale', 'type') }};
+
+{% for method in methods.values() %}
+CREATE MACRO {{ home }}.{{ method.name }}(
+    {%- for option in method.parameters %}{{ option.name | identifier }} := NULL{{ ', ' if not loop.last }}{% endfor -%}
+) AS TABLE FROM query({{ home }}._planned(
+    {% if method.options %}
+    {# `k = 5` is a comparison, and lands in the first option's place. #}
+    CASE WHEN typeof({{ method.options[0].name | identifier }}) = 'BOOLEAN'
+    THEN {{ (error_mark ~ 'Options go by name with :=, as in ' ~ method.example) | literal }} ELSE
+    {% endif %}
+    _sql_outliers_plan({{ namespace | literal }}, {{ method.name | literal }}, CAST(json_object(
+    {% for option in method.parameters %}
+        {{ option.name | literal }}, {{ option.name | identifier }}{{ ',' if not loop.last }}
+    {% endfor %}
+    ) AS VARCHAR))
+    {{ 'END' if method.options }}
+));
+{% endfor %}
+
+{% for scalar in scalars.values() %}
+CREATE MACRO {{ home }}.{{ scalar.name }}({{ scalar.parameters | map('described') | join(', ') }}) AS
+{% include scalar.name ~ '.sql' %};
+{% endfor %}
+
+CREATE MACRO {{ home }}._sql_outliers_ready() AS true;

@@ -1,0 +1,10 @@
+SELECT * FROM (VALUES
+{% for function in methods.values() | list + scalars.values() | list %}
+    (
+        {{ function.name | literal }},
+        {{ function.summary | literal }},
+        {{ function.parameters | map('described') | join(', ') | literal }},
+        {{ function.example | replace('outlier.', (namespace or 'outlier') ~ '.') | literal }}
+    ){{ ',' if not loop.last }}
+{% endfor %}
+) AS functions(name, description, options, example)

@@ -1,0 +1,61 @@
+{# Knorr and Ng's cells. Any two points in adjacent cells are within d, and none are unless their blocks
+   of cells are adjacent. Each cell carries the box of its points, and the bounds come from the boxes by
+   the distance formula itself, so rounding in a cell's number can cost time but never a row. #}
+{% import 'neighbours/metrics.sql' as metrics with context %}
+{% import 'neighbours/rule.sql' as rule with context %}
+{% set weighted = scale != 'none' and not metrics.unit_vectors %}
+{% set cell = each('i#', axes) %}
+{% set surely_near = metrics.of_gaps('greatest(other.high# - own.low#, own.high# - other.low#)', 'own') ~ ' <= ' ~ d | literal %}
+gridded_points AS MATERIALIZED (
+    SELECT *, {{ each('floor(least(greatest(c#' ~ (' * w#' if weighted else '') ~ ' / ' ~ side | literal ~ ', -1e12), 1e12))::BIGINT AS i#', axes) }}
+    FROM located_points
+),
+cell_counts AS MATERIALIZED (
+    SELECT row_number() OVER () AS cell_id, layer, {{ cell }},
+        {{ each('floor(i#::DOUBLE / ' ~ cells_a_block ~ ')::BIGINT AS block#', axes) }},
+        {{ each('min(c#) AS low#, max(c#) AS high#' ~ (', first(w#) AS w#' if weighted else ''), axes) }},
+        count(*) FILTER (is_query) AS judged_rows,
+        count(*) FILTER (in_baseline) AS members,
+        (sum(members) OVER (PARTITION BY layer))::BIGINT AS baseline_rows,
+        baseline_rows - {{ 0 if reference else 1 }} AS others
+    FROM gridded_points
+    GROUP BY layer, {{ cell }}
+),
+sparse_cells AS MATERIALIZED (
+    SELECT own.*
+    FROM cell_counts AS own
+    WHERE judged_rows > 0
+    {% if not all_rows and method != 'cells' %}
+        AND ({{ rule.is_outlier('members - baseline_rows + others', 'others') }}
+            OR NOT {{ surely_near | replace('other.', 'own.') }})
+    {% endif %}
+),
+cell_neighbours AS MATERIALIZED (
+    SELECT own.cell_id, other.cell_id AS other_id, other.members, {{ surely_near }} AS surely_near
+    FROM (
+        SELECT sparse_cells.*, {{ each('block# + step# AS next#', axes) }}
+        FROM sparse_cells, {{ each('range(-1, 2) AS steps#(step#)', axes) }}
+        OFFSET 0
+    ) AS own
+    JOIN cell_counts AS other ON other.layer = own.layer AND {{ each('other.block# = own.next#', axes, ' AND ') }}
+    WHERE {{ metrics.of_gaps('greatest(other.low# - own.high#, own.low# - other.high#, 0)', 'own') }} <= {{ d | literal }}
+),
+cell_verdicts AS MATERIALIZED (
+    SELECT *, CASE
+        WHEN baseline_rows = 0 OR NOT {{ rule.is_outlier('0', 'others') }} THEN 'not judged'
+        WHEN NOT {{ rule.is_outlier('near_at_least', 'others') }} THEN 'normal'
+        WHEN {{ rule.is_outlier('near_at_most', 'others') }} THEN 'outliers'
+        ELSE 'compare'
+    END AS verdict
+    FROM (
+        SELECT sparse_cells.*,
+            greatest(surely - baseline_rows + others, 0) AS near_at_least,
+            possibly - baseline_rows + others AS near_at_most
+        FROM sparse_cells
+        JOIN (
+            SELECT cell_id, sum(if(surely_near, members, 0))::BIGINT AS surely, sum(members)::BIGINT AS possibly
+            FROM cell_neighbours
+            GROUP BY cell_id
+        ) USING (cell_id)
+    )
+),

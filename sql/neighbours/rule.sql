@@ -1,0 +1,7 @@
+{# Whether a row of `distance` with this many near rows is an outlier. #}
+{% macro is_outlier(near, others) -%}
+{% if k is not none %}{{ near }} <= {{ k }}
+{%- elif p is not none %}{{ others }} - ({{ near }}) >= {{ p }}
+{%- else %}CAST({{ others }} - ({{ near }}) AS DOUBLE) / baseline_rows >= {{ fraction | literal }}
+{%- endif %}
+{%- endmacro %}

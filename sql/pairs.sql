@@ -1,0 +1,21 @@
+{% import 'neighbours/metrics.sql' as metrics with context %}
+{% set numbered = true %}
+WITH
+{% include 'frame/points.sql' %}
+{% include 'neighbours/layers.sql' %}
+pairs AS (
+    SELECT queries.row_id AS row_a, baseline.row_id AS row_b, {{ metrics.between }} AS distance
+    FROM queries JOIN baseline ON baseline.layer = queries.layer AND baseline.row_id <> queries.row_id
+    {% if d is not none %}
+    WHERE {{ metrics.between }} <= {{ d | literal }}
+    {% endif %}
+),
+whole_rows AS (
+    SELECT _outlier_key AS row_id, struct_pack(*COLUMNS(* EXCLUDE (_outlier_key))) AS whole FROM {{ source_rows }}
+)
+SELECT row_a, row_b, firsts.whole AS a, seconds.whole AS b, distance
+FROM pairs
+JOIN whole_rows AS firsts ON firsts.row_id = row_a
+JOIN whole_rows AS seconds ON seconds.row_id = row_b
+CROSS JOIN column_types
+ORDER BY row_a ASC, row_b ASC

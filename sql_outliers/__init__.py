@@ -1,0 +1,1 @@
+from .engines.duckdb import connect, register

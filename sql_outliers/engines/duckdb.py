@@ -1,0 +1,82 @@
+"""Registers the functions with a DuckDB database, and runs calls on it."""
+
+import re
+import threading
+from functools import cache
+from typing import Any
+
+import duckdb
+from duckdb import DuckDBPyConnection
+
+from ..errors import OutlierError
+from ..planner.quoting import identifier
+from ..planner.render import DEFAULT_NAMESPACE, render
+from . import duckdb_udfs as udfs
+
+_registering = threading.Lock()
+
+# name, function, parameters, result, type. Kernels claim side effects, or a filter could run them twice.
+_UDFS: tuple[tuple[str, Any, Any, str, Any], ...] = (
+    ("_sql_outliers_plan", udfs.plan_call, ["VARCHAR"] * 3, "VARCHAR", "native"),
+    ("_sql_outliers_kernel", udfs.call_kernel, None, udfs.FINDINGS_TYPE, "arrow"),
+)
+
+
+def connect(database: Any = ":memory:", **settings: Any) -> DuckDBPyConnection:
+    """`duckdb.connect`, with the functions registered."""
+    return register(duckdb.connect(database, **settings))
+
+
+def register(con: DuckDBPyConnection, namespace: str = DEFAULT_NAMESPACE) -> DuckDBPyConnection:
+    """Make `outlier.knn(...)` and the rest available to every connection to `con`'s database.
+
+    Nothing is written to the database, and calling this again does nothing. Returns `con`.
+    """
+    if not isinstance(con, DuckDBPyConnection):
+        raise OutlierError(f"The first argument must be a DuckDB connection, but it is a {type(con).__name__}.")
+    if not isinstance(namespace, str) or not re.fullmatch(r"[A-Za-z_]\w*", namespace):
+        raise OutlierError(f"namespace must be a plain name such as 'odd', but it is {namespace!r}.")
+    # A cursor has its own transaction, so the user's transaction and unfetched result are left alone.
+    with _registering, con.cursor() as cursor:
+        if _succeeds(cursor, f"SELECT {identifier(namespace)}._sql_outliers_ready()"):
+            return con
+        _refuse_collision(cursor, namespace)
+        for name, function, parameters, result, kind in _UDFS:
+            if not _has_function(cursor, name):
+                special: Any = "special"
+                options = {"type": kind, "null_handling": special, "side_effects": kind == "arrow"}
+                cursor.create_function(name, function, parameters, duckdb.sqltype(result), **options)
+        cursor.execute(_macros(namespace))
+    return con
+
+
+@cache
+def _macros(namespace: str) -> str:
+    return render("dialects/duckdb_macros.sql", namespace=namespace, error_mark=udfs.ERROR_MARK)
+
+
+def _succeeds(cursor: DuckDBPyConnection, query: str) -> bool:
+    try:
+        cursor.execute(query)
+    except (duckdb.CatalogException, duckdb.BinderException):
+        return False
+    return True
+
+
+def _has_function(cursor: DuckDBPyConnection, name: str) -> bool:
+    try:
+        cursor.execute(f"SELECT {name}() WHERE false")
+    except duckdb.CatalogException:
+        return False
+    except duckdb.BinderException:  # It exists, and wants arguments.
+        pass
+    return True
+
+
+def _refuse_collision(cursor: DuckDBPyConnection, namespace: str) -> None:
+    names = cursor.execute("SELECT database_name, schema_name FROM duckdb_schemas()").fetchall()
+    if any(name.lower() == namespace.lower() for pair in names for name in pair):
+        raise OutlierError(
+            f"You have a database or schema called {namespace!r}, which is where the functions would go. "
+            "Choose another name for them: register(con, namespace='odd')."
+        )

@@ -1,0 +1,34 @@
+"""The Python functions that DuckDB calls.
+
+They are module-level because a closure is freed with the connection that registered it, while the
+database goes on calling it. They have no annotations that DuckDB could mistake for SQL types.
+"""
+
+import json
+from typing import Any
+
+from ..errors import OutlierError
+from ..planner.call import check_call
+from ..planner.render import plan
+
+ERROR_MARK = "!"
+FINDINGS_TYPE = (
+    "STRUCT(row_id BIGINT, tally BIGINT, baseline_rows BIGINT, score DOUBLE, detail DOUBLE, "
+    "point DOUBLE[], expected DOUBLE[])[]"
+)
+
+
+def plan_call(namespace: str, name: str, arguments: str) -> str:
+    """The call's SQL, or a marked message: an exception would reach the user wrapped in noise."""
+    try:
+        return plan(check_call(name, json.loads(arguments)), namespace=namespace)
+    except OutlierError as error:
+        return ERROR_MARK + str(error)
+
+
+def call_kernel(call: Any) -> Any:
+    from .arrow import run_kernel
+
+    calls = call.chunk(0) if call.num_chunks == 1 else call.combine_chunks()
+    method, options, threads = (calls.field(name)[0].as_py() for name in ("method", "options", "threads"))
+    return run_kernel(method, options, calls.field("points"), calls.field("weights"), threads)

@@ -1,0 +1,1 @@
+"""What users call: the Python functions and the command line."""

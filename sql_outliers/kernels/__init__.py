@@ -1,0 +1,1 @@
+"""Searches on NumPy arrays. Nothing here knows SQL or an engine."""

@@ -1,0 +1,27 @@
+"""The array types of the kernels, and arithmetic on runs of rows."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.signedinteger[Any]]
+Mask = NDArray[np.bool_]
+
+
+def offsets_of(sizes: Ints) -> Ints:
+    """Where each run starts, and then where the last one ends."""
+    offsets = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=offsets[1:])
+    return offsets
+
+
+def run_of(offsets: Ints, positions: Ints) -> Ints:
+    """The run that holds each position."""
+    return np.searchsorted(offsets, positions, side="right") - 1
+
+
+def runs(offsets: Ints) -> Ints:
+    """The run of every position, in order."""
+    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))

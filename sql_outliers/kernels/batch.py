@@ -1,0 +1,59 @@
+"""What an engine hands to a kernel, and what it gets back."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Floats, Ints, Mask, run_of
+
+
+class Rows(NamedTuple):
+    """Some of a batch's rows, group after group. Every group has a run, which may be empty."""
+
+    columns: list[Floats]
+    offsets: Ints
+    origins: Ints | None = None  # each row's position in the batch, unless they are all here
+
+    @property
+    def size(self) -> int:
+        return int(self.offsets[-1])
+
+    @property
+    def group_sizes(self) -> Ints:
+        return np.diff(self.offsets)
+
+    def in_batch(self, positions: Ints) -> Ints:
+        return positions if self.origins is None else self.origins[positions]
+
+    def groups(self, positions: Ints) -> Ints:
+        return run_of(self.offsets, positions)
+
+    def take(self, positions: Ints) -> "Rows":
+        """The rows at these ascending positions."""
+        if len(positions) == self.size:
+            return self
+        columns = [column[positions] for column in self.columns]
+        return Rows(columns, np.searchsorted(positions, self.offsets), self.in_batch(positions))
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Whole groups of points, with NaN for a missing value."""
+
+    rows: Rows
+    is_source: Mask | None  # None without a reference
+    weights: Floats | None  # groups x columns: what a difference is multiplied by
+    threads: int
+
+
+class Findings(NamedTuple):
+    """One entry for each row that may be flagged, and a few that stand for all the others."""
+
+    rows: Ints  # positions in the batch
+    scores: Floats  # NaN where the row cannot be judged
+    tallies: Ints  # how many source rows the entry stands for
+    baseline_rows: Ints  # how many rows it was judged against; -1 if it has no place among them
+    details: Floats  # one more number, whose meaning is the method's
+    explained: Mask
+    expected: Floats  # a row for each explained entry

@@ -1,0 +1,67 @@
+"""Raw distances to points and boxes. All arrays are flat; a box is its low corner, then its high one."""
+
+from typing import Any
+
+from .arrays import Floats
+from .compiled import helper
+from .lanes import (
+    QUAD,
+    absolute,
+    add,
+    at_most,
+    fill_block,
+    fill_quad,
+    highest,
+    larger,
+    load_block,
+    load_quad,
+    multiply,
+    subtract,
+    total,
+)
+from .metrics import CHEBYSHEV, MANHATTAN
+
+# A box's distance is summed in another order than a point's, so its bounds are widened by this share.
+_ROUNDING = 1e-11
+
+
+@helper
+def _accumulate(sums: Any, gaps: Any, metric: int) -> Any:
+    if metric == MANHATTAN:
+        return add(sums, absolute(gaps))
+    if metric == CHEBYSHEV:
+        return larger(sums, absolute(gaps))
+    return add(sums, multiply(gaps, gaps))
+
+
+@helper
+def block_distances(
+    coordinates: Floats, start: int, point: Floats, weights: Floats, metric: int, radius: float
+) -> Any:
+    """From `point` to the block of points at `start`. It may stop early once all are past `radius`."""
+    sums = fill_block(0.0)
+    for axis in range(coordinates.shape[0]):
+        gaps = subtract(load_block(coordinates, axis * coordinates.shape[1] + start), point[axis])
+        if weights[axis] != 1:
+            gaps = multiply(gaps, weights[axis])
+        sums = _accumulate(sums, gaps, metric)
+        if axis & 7 == 7 and not at_most(sums, radius):
+            break
+    return sums
+
+
+@helper
+def box_bounds(boxes: Floats, node: int, point: Floats, weights: Floats, metric: int) -> tuple[float, float]:
+    """No point in the node's box is nearer to `point` than the first, or farther than the second."""
+    width = boxes.shape[2]
+    nearest = farthest = fill_quad(0.0)
+    for quad in range(width // QUAD):
+        axis = quad * QUAD
+        here, weight = load_quad(point, axis), load_quad(weights, axis)
+        under = subtract(load_quad(boxes, 2 * node * width + axis), here)
+        over = subtract(here, load_quad(boxes, (2 * node + 1) * width + axis))
+        nearest = _accumulate(nearest, multiply(larger(larger(under, over), 0.0), weight), metric)
+        farthest = _accumulate(farthest, multiply(larger(absolute(under), absolute(over)), weight), metric)
+    if metric == CHEBYSHEV:
+        return highest(nearest), highest(farthest)
+    return total(nearest) * (1 - _ROUNDING), total(farthest) * (1 + _ROUNDING)

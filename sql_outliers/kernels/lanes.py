@@ -1,0 +1,162 @@
+"""Vectors of doubles for compiled code, which LLVM maps to whatever SIMD the processor has.
+
+Each operation rounds as its scalar form does, so a distance summed column by column in lanes
+equals the one that SQL computes, bit for bit. A second operand may be a plain float.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+BLOCK = 32  # points handled at once
+QUAD = 4  # coordinates of a box handled at once
+
+_INT32, _INT64, _DOUBLE = ir.IntType(32), ir.IntType(64), ir.DoubleType()
+
+
+class Lanes(types.Type):  # type: ignore[misc]
+    def __init__(self, width: int) -> None:
+        self.width = width
+        super().__init__(name=f"Lanes{width}")
+
+
+def _model(manager: Any, lanes: Lanes) -> Any:
+    return models.PrimitiveModel(manager, lanes, ir.VectorType(_DOUBLE, lanes.width))
+
+
+register_model(Lanes)(_model)
+
+
+def address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """The address of an intrinsic's first argument, a C array, at the flat index that is its second."""
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    return builder.gep(array.data, [context.cast(builder, arguments[1], signature.args[1], types.intp)])
+
+
+def _shuffle(builder: Any, first: Any, second: Any, order: Any) -> Any:
+    order = list(order)
+    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_INT32, len(order)), order))
+
+
+def _spread(builder: Any, value: Any, width: int) -> Any:
+    if isinstance(value.type, ir.VectorType):
+        return value
+    vector = builder.insert_element(ir.Constant(ir.VectorType(value.type, width), None), value, _INT32(0))
+    return _shuffle(builder, vector, vector, [0] * width)
+
+
+def _larger(builder: Any, first: Any, second: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", first, second), first, second)
+
+
+def _smaller(builder: Any, first: Any, second: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", first, second), first, second)
+
+
+def _loader(width: int) -> Any:
+    def load(_: Any, array: Any, index: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            start = address(context, builder, signature, arguments)
+            return builder.load(builder.bitcast(start, ir.VectorType(_DOUBLE, width).as_pointer()), align=8)
+
+        return Lanes(width)(array, index), emit
+
+    return intrinsic(load)
+
+
+def _filler(width: int) -> Any:
+    def fill(_: Any, value: Any) -> Any:
+        return Lanes(width)(types.float64), lambda _, builder, __, values: _spread(builder, values[0], width)
+
+    return intrinsic(fill)
+
+
+def _binary(operation: Callable[[Any, Any, Any], Any], result: Any = None) -> Any:
+    def binary(_: Any, first: Any, second: Any) -> Any:
+        def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
+            return operation(builder, values[0], _spread(builder, values[1], first.width))
+
+        return (result or first)(first, second if isinstance(second, Lanes) else types.float64), emit
+
+    return intrinsic(binary)
+
+
+def _comparison(operator: str) -> Any:
+    def compare(builder: Any, first: Any, second: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered(operator, first, second), ir.IntType(first.type.count))
+        return builder.zext(bits, _INT64)
+
+    return _binary(compare, types.int64)
+
+
+def _reduction(operation: Callable[[Any, Any, Any], Any]) -> Any:
+    def reduce(_: Any, lanes: Any) -> Any:
+        def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
+            vector = values[0]
+            while (half := vector.type.count // 2) > 0:
+                low, high = (_shuffle(builder, vector, vector, range(at, at + half)) for at in (0, half))
+                vector = operation(builder, low, high)
+            return builder.extract_element(vector, _INT32(0))
+
+        return types.float64(lanes), emit
+
+    return intrinsic(reduce)
+
+
+def _bit_count(operation: Callable[[Any, Any], Any]) -> Any:
+    def count(_: Any, bits: Any) -> Any:
+        return types.int64(types.int64), lambda _, builder, __, values: operation(builder, values[0])
+
+    return intrinsic(count)
+
+
+def _store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        start = address(context, builder, signature, arguments)
+        builder.store(arguments[2], builder.bitcast(start, arguments[2].type.as_pointer()), align=8)
+
+    return types.none(array, index, lanes), emit
+
+
+def _absolute(_: Any, lanes: Any) -> Any:
+    def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        signature = ir.FunctionType(values[0].type, [values[0].type])
+        fabs = cgutils.get_or_insert_function(builder.module, signature, f"llvm.fabs.v{lanes.width}f64")
+        return builder.call(fabs, values)
+
+    return lanes(lanes), emit
+
+
+def _keep(_: Any, lanes: Any, count: Any, filler: Any) -> Any:
+    def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        numbers = ir.Constant(ir.VectorType(_INT64, lanes.width), list(range(lanes.width)))
+        kept = builder.icmp_signed("<", numbers, _spread(builder, values[1], lanes.width))
+        return builder.select(kept, values[0], _spread(builder, values[2], lanes.width))
+
+    return lanes(lanes, types.int64, types.float64), emit
+
+
+def _insert_sorted(builder: Any, ascending: Any, value: Any) -> Any:
+    width = ascending.type.count
+    shifted = _shuffle(builder, ascending, value, [width, *range(width - 1)])
+    return _smaller(builder, ascending, _larger(builder, shifted, value))
+
+
+load_block, load_quad = _loader(BLOCK), _loader(QUAD)  # (array, flat index)
+fill_block, fill_quad = _filler(BLOCK), _filler(QUAD)
+store: Any = intrinsic(_store)  # (array, flat index, lanes)
+keep: Any = intrinsic(_keep)  # (lanes, how many to keep, what replaces the rest)
+absolute: Any = intrinsic(_absolute)
+add = _binary(ir.IRBuilder.fadd)
+subtract = _binary(ir.IRBuilder.fsub)
+multiply = _binary(ir.IRBuilder.fmul)
+larger, smaller = _binary(_larger), _binary(_smaller)
+insert_sorted = _binary(_insert_sorted)  # the largest lane drops out
+below, at_most = _comparison("<"), _comparison("<=")  # one bit a lane
+total, highest, lowest = _reduction(ir.IRBuilder.fadd), _reduction(_larger), _reduction(_smaller)
+count_bits = _bit_count(ir.IRBuilder.ctpop)
+first_bit = _bit_count(lambda builder, bits: builder.cttz(bits, ir.IntType(1)(0)))

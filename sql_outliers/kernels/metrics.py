@@ -1,0 +1,69 @@
+"""The five metrics, each as a norm on coordinates and a rising function of that norm.
+
+Searches compare "raw" distances (for Euclid, the sum of squares) and convert only their answers.
+sql/neighbours/metrics.sql has the same formulas for the algorithms that run as SQL.
+"""
+
+import math
+
+import numpy as np
+
+from .arrays import Floats
+
+METRICS = ("euclidean", "manhattan", "chebyshev", "cosine", "haversine")
+EUCLIDEAN, MANHATTAN, CHEBYSHEV, COSINE, HAVERSINE = range(len(METRICS))
+EARTH_RADIUS = 6371.0088
+
+
+def from_raw(raw: float, metric: int) -> float:
+    if metric == EUCLIDEAN:
+        return math.sqrt(raw)
+    if metric == COSINE:
+        return raw / 2
+    if metric == HAVERSINE:
+        return 2 * EARTH_RADIUS * math.asin(min(1.0, math.sqrt(raw) / 2))
+    return raw
+
+
+def to_raw(distance: float, metric: int) -> float:
+    """The inverse of from_raw, to within rounding."""
+    if metric == EUCLIDEAN:
+        return distance * distance
+    if metric == COSINE:
+        return 2 * distance
+    if metric == HAVERSINE:
+        return (2 * math.sin(min(math.pi / 2, distance / (2 * EARTH_RADIUS)))) ** 2
+    return distance
+
+
+def largest_raw_within(distance: float, metric: int) -> float:
+    """The raw limit that decides exactly as `from_raw(raw) <= distance` does."""
+    # Positive doubles are ordered as their bits are.
+    within, beyond = 0, int(np.float64(np.inf).view(np.int64))
+    while beyond - within > 1:
+        middle = (within + beyond) // 2
+        if from_raw(float(np.int64(middle).view(np.float64)), metric) <= distance:
+            within = middle
+        else:
+            beyond = middle
+    return float(np.int64(within).view(np.float64))
+
+
+def on_sphere(latitude: Floats, longitude: Floats) -> list[Floats]:
+    # One place has one longitude: 180 is -180, and any will do at a pole.
+    turned = longitude - 360 * (longitude >= 180) + 360 * (longitude < -180)
+    north, east = np.radians(latitude), np.radians(turned)
+    ring = np.cos(north) * (np.abs(latitude) < 90)
+    return [ring * np.cos(east), ring * np.sin(east), np.sin(north)]
+
+
+def directions(columns: list[Floats]) -> list[Floats]:
+    """Unit vectors; NaN for a row of zeros."""
+    # Dividing by the largest value first avoids overflow, and makes parallel rows identical.
+    peak = np.zeros(len(columns[0]))
+    for column in columns:
+        np.maximum(peak, np.abs(column), out=peak)
+    with np.errstate(invalid="ignore"):
+        shrunk = [column / peak for column in columns]
+    length = np.sqrt(sum(column * column for column in shrunk))
+    return [np.divide(column, length, out=column) for column in shrunk]

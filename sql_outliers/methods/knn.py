@@ -1,0 +1,63 @@
+"""Ramaswamy, Rastogi and Shim (2000): the n rows farthest from their k-th nearest other row."""
+
+from typing import TYPE_CHECKING
+
+from ..errors import OutlierError
+from .method import Method, Options
+from .options import GROUP_BY, SHARED, TOP_N, choice, count
+from .space import ALGORITHM, SPACE, prepare_space
+
+if TYPE_CHECKING:
+    from ..kernels.batch import Batch, Findings
+
+
+def _prepare(options: Options) -> Options:
+    if options["algorithm"] == "cells":
+        raise OutlierError("algorithm 'cells' needs a radius, so it serves distance only. Use 'auto' for knn.")
+    return prepare_space(options)
+
+
+def _kernel(batch: "Batch", options: Options) -> "Findings":
+    from ..kernels.judge import Request, judge
+    from ..kernels.neighbours import KthNeighbour, locator
+
+    metric, mean, prune = options["metric"], options["aggregate"] == "mean", options["algorithm"] != "index"
+    return judge(
+        batch,
+        Request(options["all_rows"], options["n"], options["per_group"], options["threshold"]),
+        lambda layer: KthNeighbour(layer, metric, options["k"], mean, prune, batch.threads),
+        locator(metric),
+    )
+
+
+KNN = Method(
+    "knn",
+    "The n rows that are farthest from their k-th nearest neighbour.",
+    "FROM outlier.knn('weather', ['temp', 'dewp', 'wind_speed'], k := 5, n := 3)",
+    (
+        count("k", "Which neighbour to measure to. A row is not its own neighbour.", 5),
+        *TOP_N,
+        choice("aggregate", "Score by the k-th distance, or by the mean of the first k.", "kth", "mean"),
+        *SPACE,
+        ALGORITHM,
+        *SHARED,
+    ),
+    prepare=_prepare,
+    kernel=_kernel,
+)
+
+
+def _prepare_choose_d(options: Options) -> Options:
+    # "At most k others within d" means that the next nearest row is farther than d.
+    search = {option.name: option.default for option in KNN.options} | dict(options)
+    search |= {"k": options["k"] + 1, "n": None, "all_rows": True}
+    return {**prepare_space(options), "search": search}
+
+
+CHOOSE_D = Method(
+    "choose_d",
+    "The d at which distance flags 1, 2, 5, 10, ... rows.",
+    "FROM outlier.choose_d('weather', ['temp', 'dewp'], k := 5)",
+    (count("k", "The k that you will give to distance.", 5, minimum=0), *SPACE, GROUP_BY),
+    prepare=_prepare_choose_d,
+)

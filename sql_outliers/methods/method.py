@@ -1,0 +1,44 @@
+"""What a method declares. Its macro, Python function, command and help all follow from this."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from .options import COLUMNS, SOURCE, Option
+
+if TYPE_CHECKING:
+    from ..kernels.batch import Batch, Findings
+
+Options = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Method:
+    """A table function. Its template is sql/NAME.sql."""
+
+    name: str
+    summary: str
+    example: str
+    options: tuple[Option, ...] = ()
+    inputs: tuple[Option, ...] = (SOURCE, COLUMNS)
+    # Checks the options together, and returns any values that the template needs besides them.
+    prepare: Callable[[Options], Options] = field(default=lambda _: {})
+    kernel: "Callable[[Batch, Options], Findings] | None" = None
+
+    @property
+    def parameters(self) -> tuple[Option, ...]:
+        return self.inputs + self.options
+
+    @property
+    def judges_rows(self) -> bool:
+        return any(option.name == "all_rows" for option in self.options)
+
+
+@dataclass(frozen=True)
+class Scalar:
+    """A scalar function. Its body is sql/NAME.sql."""
+
+    name: str
+    summary: str
+    example: str
+    parameters: tuple[Option, ...]

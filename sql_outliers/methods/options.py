@@ -1,0 +1,93 @@
+"""How an option is declared and checked, and the options that methods share."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+from ..errors import OutlierError
+
+LARGEST_COUNT = 2**31 - 2
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    kind: type  # int, float, bool, str, or tuple for a list of names
+    help: str
+    allowed: str  # completes "... must be"
+    accepts: Callable[[Any], bool] = lambda _: True
+    default: Any = None
+    required: bool = False
+    competes_with: str | None = None  # an option that replaces this one
+
+    def check(self, value: object) -> Any:
+        """The value in its canonical type."""
+        converted = _convert(value, self.kind)
+        if converted is None or not self.accepts(converted):
+            raise OutlierError(f"{self.name} must be {self.allowed}, but it is {value!r}.")
+        return converted
+
+    def but(self, **changes: Any) -> "Option":
+        return replace(self, **changes)
+
+
+def _convert(value: object, kind: type) -> object:
+    if kind is tuple:
+        names = [value] if isinstance(value, str) or not hasattr(value, "__iter__") else list(value)
+        return tuple(map(str, names)) if all(_convert(name, str) for name in names) else None
+    if kind is str:
+        return value if isinstance(value, str) and "\0" not in value else None
+    if kind is bool or isinstance(value, bool):
+        return value if kind is type(value) else None
+    if not isinstance(value, Real | Decimal) or not math.isfinite(number := float(value)):
+        return None
+    if kind is int:
+        return int(number) if number.is_integer() else None
+    return number
+
+
+def count(name: str, help: str, default: int | None = None, minimum: int = 1) -> Option:
+    allowed = f"a whole number from {minimum} to {LARGEST_COUNT:,}"
+    return Option(name, int, help, allowed, lambda value: minimum <= value <= LARGEST_COUNT, default)
+
+
+def amount(name: str, help: str, default: float | None = None) -> Option:
+    return Option(name, float, help, "a finite number, 0 or more", lambda value: value >= 0, default)
+
+
+def flag(name: str, help: str) -> Option:
+    return Option(name, bool, help, "true or false", default=False)
+
+
+def choice(name: str, help: str, *choices: str) -> Option:
+    """The first choice is the default."""
+    allowed = "one of " + ", ".join(map(repr, choices))
+    return Option(name, str, help, allowed, choices.__contains__, choices[0])
+
+
+def table(name: str, help: str) -> Option:
+    return Option(name, str, help, "the name of a table, view, CTE or file", bool)
+
+
+def names(name: str, help: str) -> Option:
+    def distinct(values: tuple[str, ...]) -> bool:
+        return len({value.lower() for value in values}) == len(values)
+
+    return Option(name, tuple, help, "a column's name or a list of different names", distinct, default=())
+
+
+SOURCE = table("source", "The table, view, CTE, data frame or file to judge.").but(required=True)
+COLUMNS = names("columns", "The columns to judge it on.").but(required=True)
+GROUP_BY = names("group_by", "Judge each group of rows by itself.")
+REFERENCE = table("reference", "Judge the source's rows against this table's alone.")
+ALL_ROWS = flag("all_rows", "Return every source row, not only the outliers.")
+SHARED = (GROUP_BY, REFERENCE, ALL_ROWS)
+
+TOP_N = (
+    count("n", "Flag the n highest scores, and any that tie with the last.", 10).but(competes_with="threshold"),
+    amount("threshold", "Flag every score above this, in place of the top n."),
+    flag("per_group", "Take the top n of each group, and rank within it.").but(competes_with="threshold"),
+)

@@ -1,0 +1,39 @@
+"""The options that say how far apart two rows are."""
+
+from ..errors import OutlierError
+from .method import Options, Scalar
+from .options import Option, choice
+
+METRIC = choice(
+    "metric",
+    "How to measure. haversine takes latitude and longitude, and gives km.",
+    *("euclidean", "manhattan", "chebyshev", "cosine", "haversine"),
+)
+SCALE = choice("scale", "Divide each column by its spread first, for mixed units.", "none", "std", "winsorized")
+SPACE = (METRIC, SCALE)
+ALGORITHM = choice(
+    "algorithm", "How to search. All give the same answer.", "auto", "nested_loop", "index", "cells", "partition"
+)
+
+
+def prepare_space(options: Options) -> Options:
+    axes = len(options["columns"])
+    if options["metric"] == "haversine":
+        if axes != 2:
+            raise OutlierError(f"haversine takes two columns, latitude then longitude, but got {axes}.")
+        if options["scale"] != "none":
+            raise OutlierError("haversine measures in km and takes no scale. Leave scale out.")
+        axes = 3
+    return {"axes": axes, "uses_kernel": options.get("algorithm") not in ("nested_loop", "cells")}
+
+
+POINT_DISTANCE = Scalar(
+    "point_distance",
+    "The distance between two lists of numbers.",
+    "SELECT outlier.point_distance([0, 0], [3, 4], 'manhattan')",
+    (
+        Option("a", list, "A point.", "a list of numbers", required=True),
+        Option("b", list, "Another point.", "a list of numbers", required=True),
+        METRIC,
+    ),
+)

@@ -1,0 +1,1 @@
+"""Turns a call into SQL text."""

@@ -1,0 +1,39 @@
+"""Checks a call's arguments against its method's declaration."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..errors import OutlierError, suggest
+from ..methods import METHODS
+from ..methods.method import Method
+
+
+@dataclass(frozen=True)
+class Call:
+    name: str
+    arguments: tuple[tuple[str, Any], ...]  # every parameter, checked or at its default
+
+    @property
+    def method(self) -> Method:
+        return METHODS[self.name]
+
+
+def check_call(name: str, arguments: Mapping[str, object]) -> Call:
+    """An argument of None counts as not given."""
+    if name not in METHODS:
+        raise OutlierError(f"There is no function {name!r}. {suggest(str(name), METHODS)}")
+    declared = {option.name: option for option in METHODS[name].parameters}
+    for key in arguments.keys() - declared.keys():
+        raise OutlierError(f"{name} has no option {key!r}. {suggest(key, declared)}")
+    given = {key: declared[key].check(value) for key, value in arguments.items() if value is not None}
+    checked = {}
+    for key, option in declared.items():
+        if option.required and given.get(key, ()) == ():
+            raise OutlierError(f"{name} needs {key}: {option.help[0].lower()}{option.help[1:]}")
+        checked[key] = given.get(key, option.default)
+        if option.competes_with in given and checked[key] is not False:
+            if key in given:
+                raise OutlierError(f"{key} and {option.competes_with} compete. Give one of them.")
+            checked[key] = None
+    return Call(name, tuple(checked.items()))

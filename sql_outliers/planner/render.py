@@ -1,0 +1,88 @@
+"""Renders the templates in sql/."""
+
+import json
+from functools import cache, lru_cache
+from typing import Any
+
+import jinja2
+
+from ..errors import OutlierError, suggest
+from ..methods import METHODS, SCALARS
+from ..methods.options import Option
+from .call import Call
+from .quoting import identifier, literal, name_parts, relation
+
+DIALECTS = ("duckdb",)
+DEFAULT_NAMESPACE = "outlier"
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("sql_outliers.templates", ""),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters.update(identifier=identifier, literal=literal, relation=relation)
+    environment.filters.update(json=json.dumps, described=described, ordinal=_ordinal)
+    environment.globals.update(each=_each, methods=METHODS, scalars=SCALARS)
+    return environment
+
+
+def _each(pattern: str, count: int, separator: str = ", ") -> str:
+    """The pattern `count` times, with # standing for 1, 2, 3 and so on. Never pass it a user's text."""
+    return separator.join(pattern.replace("#", str(number)) for number in range(1, count + 1))
+
+
+def _ordinal(number: int) -> str:
+    last_digit = 0 if number % 100 in (11, 12, 13) else number % 10
+    return str(number) + {1: "st", 2: "nd", 3: "rd"}.get(last_digit, "th")
+
+
+def described(option: Option) -> str:
+    """An option as a call would give it, with its default."""
+    if option.required or option.default in (None, ()):
+        return option.name
+    return f"{option.name} := {option.default if option.kind is float else literal(option.default)}"
+
+
+def render(template: str, dialect: str = "duckdb", **values: Any) -> str:
+    if dialect not in DIALECTS:
+        raise OutlierError(f"There is no dialect {dialect!r}. {suggest(str(dialect), DIALECTS)}")
+    engine = _environment().get_template(f"dialects/{dialect}.sql").module
+    return _environment().get_template(template).render(engine=engine, **values).strip()
+
+
+@lru_cache(maxsize=256)
+def plan(call: Call, dialect: str = "duckdb", namespace: str | None = None, with_tally: bool = False) -> str:
+    """The call's SQL. Without a `namespace` it uses nothing registered unless it needs a kernel.
+
+    `with_tally` adds the counts of rows judged and not judged to each row, and to one empty row.
+    """
+    options = dict(call.arguments)
+    values = {"group_by": (), "reference": None, "all_rows": False, "n": None, "per_group": False, "scale": "none"}
+    values |= {"metric": None, "columns": (), "uses_kernel": call.method.kernel is not None}
+    values |= {**options, **call.method.prepare(options)}
+    tables = [name for key in ("source", "reference") if (name := options.get(key))]
+    taken = {name_parts(name)[-1].lower() for name in tables}
+    return render(
+        f"{call.name}.sql",
+        dialect,
+        **values,
+        method=call.name,
+        options=options,
+        m=len(options.get("columns", ())),
+        g=len(options.get("group_by", ())),
+        groups=_each("g#, ", len(options.get("group_by", ())), ""),
+        namespace=namespace,
+        registered=identifier(namespace or DEFAULT_NAMESPACE),
+        with_tally=with_tally,
+        source_rows=_unused("source", taken),
+        reference_rows=_unused("reference", taken),
+    )
+
+
+def _unused(name: str, taken: set[str]) -> str:
+    return _unused(name + "_rows", taken) if name in taken else name
