@@ -1,3 +1,4 @@
+{% import 'frame/pieces.sql' as pieces with context %}
 {% set numbered = true %}
 WITH
 {% include 'frame/points.sql' %}
@@ -15,5 +16,6 @@ SELECT
     near_at_least,
     near_at_most,
     verdict
-FROM judged_cells, column_types
+FROM judged_cells
+WHERE {{ pieces.row_type }} IS NOT NULL
 ORDER BY judged_cells.near_at_most ASC, {{ each('judged_cells.g# ASC, ', g, '') }}{{ each('i# ASC', axes) }}

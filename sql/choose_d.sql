@@ -1,11 +1,11 @@
-{# A row is flagged when its (k + 1)-th nearest neighbour is farther than d. Each d lies midway between
-   two such distances, so that rounding cannot change the count. #}
+{# A row is flagged when its (k + 1)-th nearest neighbour is farther than d. Each d lies midway across
+   a gap between such distances, so that rounding cannot change the count. #}
+{% import 'frame/pieces.sql' as pieces with context %}
 {% set numbered = false %}
 WITH
 {% include 'frame/points.sql' %}
-{% with method = 'knn', options = search %}
 {% include 'frame/kernel.sql' %}
-{% endwith %}
+
 reaches AS (
     SELECT coalesce(score, {{ engine.infinity }}) AS reach, count(*) AS rows
     FROM scores
@@ -13,22 +13,23 @@ reaches AS (
     GROUP BY ALL
 ),
 steps AS (
-    SELECT rows, reach, lead(reach, 1, 0) OVER farthest_first AS next_reach,
+    SELECT reach, lead(reach, 1, 0) OVER farthest_first AS next_reach,
         (sum(rows) OVER farthest_first)::BIGINT AS outliers, sum(rows) OVER () AS judged
     FROM reaches
     WINDOW farthest_first AS (ORDER BY reach DESC)
+    QUALIFY reach > next_reach * (1 + 1e-9)
 ),
-targets AS (SELECT digit * 10 ** power AS target FROM unnest([1, 2, 5]) AS digits(digit), range(12) AS powers(power))
+chosen AS (
+    SELECT min(outliers) AS outliers
+    FROM steps, unnest([1, 2, 5]) AS digits(digit), range(12) AS powers(power)
+    WHERE outliers >= digit * 10 ** power
+    GROUP BY digit, power
+)
 SELECT
     outliers,
     CAST(outliers AS DOUBLE) / judged AS share,
-    CASE
-        WHEN isinf(reach) THEN 2 * next_reach
-        WHEN next_reach / 2 + reach / 2 < reach THEN next_reach / 2 + reach / 2
-        ELSE next_reach
-    END AS d,
+    if(isinf(reach), 2 * next_reach, next_reach / 2 + reach / 2) AS d,
     next_reach AS d_from,
     reach AS d_below
-FROM steps, column_types
-WHERE reach > 0 AND EXISTS (SELECT 1 FROM targets WHERE target > outliers - rows AND target <= outliers)
+FROM steps SEMI JOIN chosen USING (outliers)
 ORDER BY outliers ASC

@@ -44,13 +44,3 @@ measures AS (
 {% block flagged %}
         {{ rule.is_outlier('detail', others) }}
 {% endblock %}
-
-{% block evidence %}
-{{ wording.rows('detail::BIGINT') }} || ' within ' || {{ engine.rounded(d | literal, '0') }} || {{ unit }}
-                    || ', ' || ({{ others }} - detail)::BIGINT || ' farther'
-{%- endblock %}
-
-{% block too_few %}
-{% set option = 'p' if p is not none else 'fraction' %}
-'{{ option }} is {{ options[option] }}, which no row can reach, as ' || {{ wording.baseline }} || '. Lower {{ option }}'
-{% endblock %}

@@ -1,5 +1,4 @@
 {% extends 'neighbours/frame.sql' %}
-{% set rows_that_explain = k %}
 
 {% block measures %}
 nearest AS (
@@ -13,13 +12,4 @@ measures AS (
         {{ 'list_sum(distances) / ' ~ k if aggregate == 'mean' else 'distances[' ~ k ~ ']' }} AS score
     FROM nearest
 ),
-{% endblock %}
-
-{% block evidence %}
-{{ engine.rounded('score', 'score') }} || {{ unit }} || ' from its {{ 'nearest neighbour' if k == 1
-    else k ~ ' nearest neighbours on average' if aggregate == 'mean' else (k | ordinal) ~ ' nearest neighbour' }}'
-{%- endblock %}
-
-{% block too_few %}
-'k is {{ k }}, so it needs {{ k if reference else k + 1 }} rows, but ' || {{ wording.baseline }} || '. Lower k'
 {% endblock %}

@@ -1,4 +1,5 @@
 {% import 'neighbours/metrics.sql' as metrics with context %}
+{% import 'frame/pieces.sql' as pieces with context %}
 {% set numbered = true %}
 WITH
 {% include 'frame/points.sql' %}
@@ -17,5 +18,5 @@ SELECT row_a, row_b, firsts.whole AS a, seconds.whole AS b, distance
 FROM pairs
 JOIN whole_rows AS firsts ON firsts.row_id = row_a
 JOIN whole_rows AS seconds ON seconds.row_id = row_b
-CROSS JOIN column_types
+WHERE {{ pieces.row_type }} IS NOT NULL
 ORDER BY row_a ASC, row_b ASC

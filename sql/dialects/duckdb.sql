@@ -11,7 +11,7 @@
 } %}
 
 {% macro plain_number(value) -%}
-coalesce(TRY_CAST({{ value }} AS DOUBLE), {{ missing }})
+coalesce(TRY_CAST({{ value }} AS DOUBLE), 'nan')
 {%- endmacro %}
 
 {# epoch() gives NULL for an infinite date, whose text casts to the right infinity. #}
@@ -48,7 +48,7 @@ printf('%.15g', 0 + round({{ value }}, CAST(least(greatest(3 - floor(log10(least
 {%- endmacro %}
 
 {# The same for a value of a column of the given type, so that a time reads as a time. #}
-{% macro shown_inline(value, scale, type) -%}
+{% macro shown(value, scale, type) -%}
 CASE
         WHEN isinf({{ value }}) THEN if({{ value }} > 0, 'Infinity', '-Infinity')
         WHEN abs({{ value }}) > 9e12 OR NOT regexp_matches({{ type }}, '^(DATE|TIME|INTERVAL)') THEN {{ rounded(value, scale) }}
@@ -63,10 +63,11 @@ CASE
 {{ each(left ~ '.g# IS NOT DISTINCT FROM ' ~ right ~ '.g#', count, ' AND ') or 'true' }}
 {%- endmacro %}
 
-{% macro call_kernel(method, options, points, weights) -%}
+{% macro call_kernel(method, options, types, points, weights) -%}
 _sql_outliers_kernel(struct_pack(
         method := {{ method | literal }},
         options := {{ options | json | literal }},
+        types := {{ types }},
         threads := current_setting('threads'),
         points := {{ points }},
         weights := {{ weights }}

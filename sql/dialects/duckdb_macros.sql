@@ -14,8 +14,6 @@ CREATE MACRO {{ home }}._number
 {% endfor %}
     (x, name VARCHAR) AS {{ engine.not_a_number('x', 'name') }};
 
-CREATE MACRO {{ home }}._shown(x, scale, type) AS {{ engine.shown_inline('x', 'scale', 'type') }};
-
 {% for method in methods.values() %}
 CREATE MACRO {{ home }}.{{ method.name }}(
     {%- for option in method.parameters %}{{ option.name | identifier }} := NULL{{ ', ' if not loop.last }}{% endfor -%}

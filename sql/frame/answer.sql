@@ -4,7 +4,7 @@ SELECT * FROM (
     SELECT * FROM result
     {% if with_tally %}
     UNION ALL BY NAME
-    SELECT judged::BIGINT AS _outlier_judged, unjudged::BIGINT AS _outlier_unjudged FROM tally
+    SELECT coalesce(judged, 0)::BIGINT AS _outlier_judged, coalesce(unjudged, 0)::BIGINT AS _outlier_unjudged FROM tally
     {% endif %}
     {% if source_changed or not all_rows %}
     UNION ALL BY NAME
@@ -16,7 +16,7 @@ SELECT * FROM (
                 THEN 'The source gave different rows on a second read, as a sample or a stream does. Store it in a table first.'
         {% endif %}
         {% if not all_rows %}
-            WHEN judged = 0 AND unjudged > 0 THEN 'No row could be judged: ' || obstacle || '.'
+            WHEN judged IS NULL THEN 'No row could be judged: ' || obstacle || '.'
         {% endif %}
         END AS problem
         FROM tally

@@ -35,7 +35,7 @@
 {{ 'points' if scale == 'none' else 'unscaled_points' }} AS (
     SELECT {{ '_outlier_key AS row_id, ' if numbered }}{{ 'true AS is_source, ' if reference }}{{ groups }}
 {{ numbers() }}    FROM (
-        {# Bare names get the engine's suggestions when misspelt. `column_types` repeats them qualified. #}
+        {# Bare names get the engine's suggestions when misspelt. `types` repeats them qualified. #}
         SELECT{{ ' _outlier_key,' if numbered }}
 {{ chosen('') }}
         FROM {{ source_rows }}
@@ -53,11 +53,3 @@
 {% if scale != 'none' %}
 {% include 'frame/weights.sql' %}
 {% endif %}
-column_types AS (
-    SELECT [
-    {% for name in columns + group_by %}
-        typeof(first({{ source_rows }}.{{ name | identifier }})){{ ',' if not loop.last }}
-    {% endfor %}
-    ] AS types
-    FROM (SELECT * FROM {{ source_rows }} LIMIT 0) AS {{ source_rows }}
-),

@@ -48,7 +48,12 @@ marked_points AS (
     FROM unscaled_points LEFT JOIN weights ON {{ engine.same_group('unscaled_points', 'weights', g) }}
     WHERE is_source
 ),
-novel_points AS (SELECT * FROM marked_points WHERE list_count(broken_constants) > 0),
+novel_points AS (
+    SELECT *, list_position(list_transform(broken_constants, lambda c: c IS NOT NULL), true) AS blame,
+        [{{ each('x#', m) }}] AS point, broken_constants[blame] AS expected
+    FROM marked_points
+    WHERE list_count(broken_constants) > 0
+),
 points AS (
     SELECT * EXCLUDE (broken_constants) FROM marked_points WHERE list_count(broken_constants) = 0
     UNION ALL

@@ -1,8 +1,7 @@
-{# The frame of the neighbour methods. As SQL, a method fills `measures` with steps that end in
+{# The neighbour methods as SQL. A method fills `measures` with steps that end in
    measures(row_id, score, detail). What it expects is the median of the `rows_that_explain` nearest rows. #}
 {% extends 'frame/frame.sql' %}
 {% import 'neighbours/metrics.sql' as metrics with context %}
-{% set unit = "' km'" if metric == 'haversine' else "''" %}
 
 {% block scores %}
 {% if uses_kernel %}
@@ -12,16 +11,23 @@
 {% block measures %}{% endblock %}
 scores AS (
     SELECT {{ groups }}row_id, {{ 'is_source::INTEGER' if reference else 1 }} AS tally, baseline_rows, detail,
-        if({{ each('isinf(x#)', m, ' OR ') }}, {{ engine.infinity }}, score) AS score, [{{ each('x#', m) }}] AS point
+        if({{ each('isinf(x#)', m, ' OR ') }}, {{ engine.infinity }}, score) AS score, [{{ each('x#', m) }}] AS point,
+        NULL::BIGINT AS blame, NULL::DOUBLE AS expected,
+        CASE
+            WHEN score IS NOT NULL OR {{ each('isinf(x#)', m, ' OR ') }} THEN NULL
+            WHEN {{ each('isnan(x#)', m, ' AND ') }} THEN {{ all_missing | literal }}
+            WHEN baseline_rows IS NULL THEN {{ placeless | literal }}
+            WHEN baseline_rows = 0 THEN {{ no_reference | literal }}
+            ELSE {{ too_few | sentence(rows="baseline_rows, if(baseline_rows = 1, ' row', ' rows')") }}
+        END AS reason
     FROM points LEFT JOIN queries USING (row_id) LEFT JOIN measures USING (row_id)
 ),
 {% endif %}
 {% endblock %}
 
-{% block expectations %}
-{% if not uses_kernel %}
+{% block explained %}
 centres AS (
-    SELECT row_id, [{{ each('median(c#)', axes) }}] AS expected
+    SELECT row_id, [{{ each('median(c#)', axes) }}] AS centre
     FROM (
         SELECT queries.row_id, {{ each('baseline.c#', axes) }}
         FROM queries JOIN baseline ON baseline.layer = queries.layer AND baseline.row_id <> queries.row_id
@@ -30,41 +36,56 @@ centres AS (
     )
     GROUP BY row_id
 ),
-{% endif %}
 expectations AS (
-    SELECT verdicts.*,
+    SELECT row_id, point, score, detail, baseline_rows,
     {% if metric == 'haversine' %}
         [1, cos(radians(if(isfinite(point[1]), point[1], 0)))] AS gap_weights,
         [
-            degrees(atan2(expected[3], sqrt(expected[1] ** 2 + expected[2] ** 2))),
-            degrees(atan2(expected[2], expected[1])) + if(point[2] > 180 AND expected[2] < 0, 360, 0)
+            degrees(atan2(centre[3], sqrt(centre[1] ** 2 + centre[2] ** 2))),
+            degrees(atan2(centre[2], centre[1])) + if(point[2] > 180 AND centre[2] < 0, 360, 0)
         ] AS normal_point
     {% else %}
         {{ ([1] * m) | literal if scale == 'none' else '[' ~ each('w#', m) ~ ']' }} AS gap_weights,
         {% if metric == 'cosine' %}
-        {# The neighbours give a direction, and the row its own length. #}
         sqrt(list_sum(list_transform(point, lambda x, i: if(isnan(x), 0, x * gap_weights[i]) ** 2))) AS length,
-        list_transform(expected, lambda x, i: x * length / nullif(gap_weights[i], 0)) AS normal_point
+        list_transform(centre, lambda x, i: x * length / nullif(gap_weights[i], 0)) AS normal_point
         {% else %}
-        expected AS normal_point
+        centre AS normal_point
         {% endif %}
     {% endif %}
     FROM verdicts
-    {% if not uses_kernel %}
     LEFT JOIN centres USING (row_id)
-    {% endif %}
     {% if scale != 'none' %}
     LEFT JOIN weights ON {{ engine.same_group('verdicts', 'weights', g) }}
     {% endif %}
+    WHERE is_outlier AND reason IS NULL
 ),
-{% endblock %}
-
-{% block gap %}{{ 'abs(180 - (abs(x - normal_point[i]) + 180) % 360)' if metric == 'haversine' else super() }}{% endblock %}
-
-{% block placeless %}
-{% if metric == 'haversine' %}
-WHEN baseline_rows IS NULL THEN 'haversine needs both latitude and longitude'
-{% elif metric == 'cosine' %}
-WHEN baseline_rows IS NULL THEN 'a row of zeros has no direction for cosine to compare'
-{% endif %}
+{% set gap = 'abs(x - normal_point[i])' %}
+blamed AS (
+    SELECT *, list_position(gaps, coalesce(list_max(gaps), -1)) AS blame, point[blame] AS value, normal_point[blame] AS expected
+    FROM (
+        SELECT *, list_transform(point, lambda x, i: if(isinf(x), {{ engine.infinity }}, nullif(
+            {{ 'abs(180 - (' ~ gap ~ ' + 180) % 360)' if metric == 'haversine' else gap }} * gap_weights[i], {{ engine.missing }}
+        ))) AS gaps
+        FROM expectations
+    )
+),
+{% set fields = dict(
+    name=pieces.blamed_name, value='value_text', expected=engine.shown('expected', 'abs(value - expected)', 'type'),
+    score=engine.rounded('score', 'score'), detail='detail', others='baseline_rows' if reference else 'baseline_rows - 1') %}
+reasons AS (
+    SELECT row_id, blame, expected, {{ engine.shown('value', 0, 'type') }} AS value_text, CASE
+        WHEN isinf(value) THEN {{ wording.INFINITE | sentence(**fields) }}
+        ELSE concat_ws('; ', if(value <> expected, {{ wording.UNEXPECTED | sentence(**fields) }}, NULL), {{ evidence | sentence(**fields) }})
+    END AS reason
+    FROM (SELECT *, {{ pieces.blamed_type }} AS type FROM blamed)
+),
+explained AS (
+    SELECT verdicts.* REPLACE (
+        coalesce(verdicts.blame, reasons.blame) AS blame,
+        coalesce(verdicts.expected, reasons.expected) AS expected,
+        coalesce(verdicts.reason, reasons.reason) AS reason
+    )
+    FROM verdicts LEFT JOIN reasons USING (row_id)
+),
 {% endblock %}

@@ -9,10 +9,12 @@ from ..kernels.arrays import Floats, Ints, Mask, offsets_of
 from ..kernels.batch import Batch, Findings, Rows
 from ..kernels.threads import worth_using
 from ..methods import METHODS
+from ..methods.display import column_types
+from ..methods.reasons import write_reasons
 
 
-def run_kernel(method: str, options: str, points: pa.Array, weights: pa.Array, threads: int) -> pa.Array:
-    """A list of findings for each group. sql/frame/kernel.sql describes the fields on both sides."""
+def run_kernel(method: str, options: str, types: str, points: pa.Array, weights: pa.Array, threads: int) -> pa.Array:
+    """A list of findings for each group. sql/frame/frame.sql describes their fields."""
     offsets = _view(points.offsets, np.int64 if pa.types.is_large_list(points.type) else np.int32)
     structs = points.values.slice(offsets[0], offsets[-1] - offsets[0])
     fields = {field.name: structs.field(field.name) for field in structs.type}
@@ -24,32 +26,44 @@ def run_kernel(method: str, options: str, points: pa.Array, weights: pa.Array, t
         None if weights.null_count else _view(weights.flatten(), np.float64).reshape(len(points), -1),
         worth_using(threads, len(columns) * len(structs)),
     )
-    kernel = METHODS[method].kernel
+    kernel, settings = METHODS[method].kernel, json.loads(options)
     assert kernel is not None
-    return _by_group(batch, kernel(batch, json.loads(options)), None if ids is None else _view(ids, np.int64))
-
-
-def _by_group(batch: Batch, findings: Findings, ids: Ints | None) -> pa.Array:
-    rows, groups = findings.rows, len(batch.rows.offsets) - 1
-    # Normal rows need no point: they are joined back by their ids.
-    notable = findings.explained | ~np.isfinite(findings.scores)
-    notable_rows = rows[notable]
+    findings = kernel(batch, settings)
+    reasons = write_reasons(findings, settings, column_types(types))
     fields = {
-        "row_id": _array(rows if ids is None else ids[rows]),
         "tally": _array(findings.tallies),
         "baseline_rows": _array(findings.baseline_rows, findings.baseline_rows >= 0),
         "score": _array(findings.scores, ~np.isnan(findings.scores)),
         "detail": _array(findings.details, ~np.isnan(findings.details)),
-        "point": _lists(np.column_stack([column[notable_rows] for column in batch.rows.columns]), notable),
-        "expected": _lists(findings.expected, findings.explained),
+        "blame": _array(findings.blame + 1, findings.blame >= 0),
+        "expected": _array(findings.expected, np.isfinite(findings.expected)),
+        "reason": _texts(reasons),
     }
+    groups = batch.rows.groups(findings.rows)
+    if ids is None:
+        fields |= {"row_id": pa.nulls(len(groups), pa.int64()), "point": _distinct_points(batch, findings, groups)}
+    else:
+        row_ids = _array(_view(ids, np.int64)[findings.rows])
+        fields |= {"row_id": row_ids, "point": pa.nulls(len(groups), pa.list_(pa.float64()))}
     entries = pa.StructArray.from_arrays(list(fields.values()), list(fields))
-    sizes = np.array([len(rows)])
-    if groups > 1:
-        group_of = batch.rows.groups(rows).astype(np.min_scalar_type(groups))
-        entries = entries.take(_array(np.argsort(group_of, kind="stable")))
-        sizes = np.bincount(group_of, minlength=groups)
-    return pa.ListArray.from_arrays(_array(offsets_of(sizes).astype(np.int32)), entries)
+    if len(points) > 1:
+        entries = entries.take(_array(np.argsort(groups.astype(np.min_scalar_type(len(points))), kind="stable")))
+    offsets = offsets_of(np.bincount(groups, minlength=len(points)))
+    return pa.ListArray.from_arrays(_array(offsets.astype(np.int32)), entries)
+
+
+def _distinct_points(batch: Batch, findings: Findings, groups: Ints) -> pa.Array:
+    """The point of each row that may be flagged, but NULL for repeats, so that a join finds each row once."""
+    entries = np.flatnonzero(findings.explained)
+    keys = np.column_stack([groups[entries], *(column[findings.rows[entries]] for column in batch.rows.columns)])
+    # SQL holds -0.0 equal to 0.0, and all NaNs equal.
+    keys = np.where(np.isnan(keys), np.nan, keys + 0.0)
+    firsts = np.sort(np.unique(keys.view(f"V{8 * keys.shape[1]}"), return_index=True)[1])
+    valid = np.zeros(len(groups), bool)
+    valid[entries[firsts]] = True
+    offsets = pa.py_buffer(offsets_of(valid * len(batch.rows.columns)).astype(np.int32))
+    values = [_array(keys[firsts, 1:].ravel())]
+    return pa.Array.from_buffers(pa.list_(pa.float64()), len(valid), [_bitmap(valid), offsets], children=values)
 
 
 # PyArrow's own conversions import pandas, which would add half a second to a process's first call.
@@ -70,8 +84,10 @@ def _array(values: Floats | Ints, valid: Mask | None = None) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
 
-def _lists(matrix: Floats, valid: Mask) -> pa.Array:
-    """The matrix's rows as lists where `valid`, and NULL elsewhere."""
-    offsets = pa.py_buffer(offsets_of(valid * matrix.shape[1]).astype(np.int32))
-    children = [_array(matrix.ravel())]
-    return pa.Array.from_buffers(pa.list_(pa.float64()), len(valid), [_bitmap(valid), offsets], children=children)
+def _texts(texts: np.ndarray) -> pa.Array:
+    valid = texts.astype(bool)
+    encoded = list(map(str.encode, texts[valid]))
+    lengths = np.zeros(len(texts), np.int64)
+    lengths[valid] = list(map(len, encoded))
+    buffers = [_bitmap(valid), pa.py_buffer(offsets_of(lengths)), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.large_string(), len(texts), buffers)

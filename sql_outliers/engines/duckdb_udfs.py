@@ -13,8 +13,8 @@ from ..planner.render import plan
 
 ERROR_MARK = "!"
 FINDINGS_TYPE = (
-    "STRUCT(row_id BIGINT, tally BIGINT, baseline_rows BIGINT, score DOUBLE, detail DOUBLE, "
-    "point DOUBLE[], expected DOUBLE[])[]"
+    "STRUCT(tally BIGINT, baseline_rows BIGINT, score DOUBLE, detail DOUBLE, blame BIGINT, expected DOUBLE, "
+    "reason VARCHAR, row_id BIGINT, point DOUBLE[])[]"
 )
 
 
@@ -30,5 +30,5 @@ def call_kernel(call: Any) -> Any:
     from .arrow import run_kernel
 
     calls = call.chunk(0) if call.num_chunks == 1 else call.combine_chunks()
-    method, options, threads = (calls.field(name)[0].as_py() for name in ("method", "options", "threads"))
-    return run_kernel(method, options, calls.field("points"), calls.field("weights"), threads)
+    method, options, types, threads = (calls.field(field)[0].as_py() for field in range(4))
+    return run_kernel(method, options, types, calls.field("points"), calls.field("weights"), threads)

@@ -7,6 +7,9 @@ import numpy as np
 
 from .arrays import Floats, Ints, Mask, run_of
 
+# In place of a number of baseline rows, for a row that has nothing to be compared on.
+ALL_MISSING, PLACELESS = -1, -2
+
 
 class Rows(NamedTuple):
     """Some of a batch's rows, group after group. Every group has a run, which may be empty."""
@@ -53,7 +56,9 @@ class Findings(NamedTuple):
     rows: Ints  # positions in the batch
     scores: Floats  # NaN where the row cannot be judged
     tallies: Ints  # how many source rows the entry stands for
-    baseline_rows: Ints  # how many rows it was judged against; -1 if it has no place among them
+    baseline_rows: Ints  # how many rows it was judged against
     details: Floats  # one more number, whose meaning is the method's
-    explained: Mask
-    expected: Floats  # a row for each explained entry
+    explained: Mask  # whether it may be flagged, and so has the fields below
+    blame: Ints  # the column farthest from what was expected; -1 for none
+    values: Floats  # what that column holds
+    expected: Floats

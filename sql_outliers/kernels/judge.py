@@ -1,13 +1,13 @@
 """Runs a method over a batch: missing values, Infinity, the reference and the cut-off, once for all."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from .arrays import Floats, Ints, Mask
-from .batch import Batch, Findings, Rows
+from .batch import ALL_MISSING, PLACELESS, Batch, Findings, Rows
 from .cutoff import Cutoff, fixed_cutoff, reaches, top_cutoff
 from .layers import Layer, Locate, find_irregular, split_into_layers
 
@@ -39,8 +39,8 @@ class Model(Protocol):
 
     def score(self, queries: Queries, cutoff: Cutoff) -> Scores: ...
 
-    def expect(self, queries: Queries, positions: Ints) -> Floats:
-        """For each of these queries, one or more rows of numbers, each with an entry a coordinate."""
+    def expect(self, queries: Queries, positions: Ints, points: Floats, weights: Floats | float) -> tuple[Floats, Floats]:
+        """The expected point for each of these queries, and how far each column is from it, in one unit."""
         ...
 
 
@@ -50,12 +50,13 @@ def judge(batch: Batch, request: Request, fit: Callable[[Layer], Model], locate:
     else:
         cutoff = top_cutoff(request.n, batch.rows.group_sizes, request.per_group)
     irregular = find_irregular(batch)
-    parts = [
-        _unscored(batch, irregular.infinite, np.inf, -1),
-        _unscored(batch, irregular.empty, np.nan, -1),
-    ]
+    parts = []
+    if irregular.missing:
+        parts.append(_unscored(batch, irregular.infinite, np.inf, 0))
+        parts.append(_unscored(batch, irregular.empty, np.nan, ALL_MISSING))
     for layer in split_into_layers(batch, irregular, locate, judge_reference=request.n is not None):
-        parts.append(_unscored(batch, layer.placeless, np.nan, -1))
+        if len(layer.placeless):
+            parts.append(_unscored(batch, layer.placeless, np.nan, PLACELESS))
         model = fit(layer)
         for rows, in_baseline in ((layer.members, True), (layer.visitors, False)):
             if rows.size:
@@ -74,46 +75,57 @@ def _judge_queries(
     if flagged is None:
         flagged = reaches(cutoff, scores, groups)
     kept = slice(None) if queries.every_score else flagged
-    explained = flagged & from_source
-    expected = model.expect(queries, positions[explained])
-    if len(layer.present) < len(batch.rows.columns):
-        widened = np.full((*expected.shape[:2], len(batch.rows.columns)), np.nan)
-        widened[:, :, layer.present] = expected
-        expected = widened
-    scored = Findings(
-        rows=rows.in_batch(positions[kept]),
-        scores=scores[kept],
-        tallies=np.full_like(groups[kept], from_source),
-        baseline_rows=baseline_sizes[groups[kept]],
-        details=np.full_like(scores[kept], np.nan) if details is None else details[kept],
-        explained=explained[kept],
-        expected=expected.reshape(len(expected), expected.shape[1] * expected.shape[2]),
-    )
+    scored = _entries(rows.in_batch(positions[kept]), scores[kept], baseline_sizes[groups[kept]])
+    scored.tallies[:] = from_source
+    if details is not None:
+        scored.details[:] = details[kept]
+    if from_source and flagged.any():
+        points = _points(batch, rows.in_batch(positions[flagged]), layer.present)
+        weights = 1.0 if batch.weights is None else batch.weights[:, layer.present][groups[flagged]]
+        expected, gaps = model.expect(queries, positions[flagged], points, weights)
+        _blame(scored, flagged[kept], layer.present, points, expected, gaps)
     if can_judge.all():
         return [scored]
     unjudged = np.flatnonzero(np.repeat(~can_judge, rows.group_sizes))
     return [scored, _unscored(batch, rows.in_batch(unjudged), np.nan, baseline_sizes[rows.groups(unjudged)])]
 
 
+def _points(batch: Batch, rows: Ints, present: Sequence[int]) -> Floats:
+    return np.array([batch.rows.columns[index][rows] for index in present]).T
+
+
+def _entries(rows: Ints, scores: Floats | float, baseline_rows: Ints | int) -> Findings:
+    size = len(rows)
+    details, values, expected = np.full((3, size), np.nan)
+    tallies, baselines, blame = np.ones(size, np.int64), np.full(size, baseline_rows), np.full(size, -1)
+    return Findings(rows, np.full(size, scores), tallies, baselines, details, blame >= 0, blame, values, expected)
+
+
+def _blame(found: Findings, which: Mask, present: Sequence[int], points: Floats, expected: Floats, gaps: Floats) -> None:
+    gaps = np.where(np.isnan(gaps), -1, gaps)
+    worst = np.arange(len(points)), gaps.argmax(axis=1)
+    found.explained[which] = True
+    found.blame[which] = np.where(gaps[worst] >= 0, np.array(present)[worst[1]], -1)
+    found.values[which], found.expected[which] = points[worst], expected[worst]
+
+
 def _unscored(batch: Batch, rows: Ints, score: float, baseline_rows: int | Ints) -> Findings:
     """Entries for those of the rows that are the source's, all with one score."""
-    baselines = np.broadcast_to(baseline_rows, len(rows))
-    if batch.is_source is not None:
-        rows, baselines = rows[batch.is_source[rows]], baselines[batch.is_source[rows]]
-    ones = np.ones(len(rows), np.int64)
-    return Findings(rows, ones * score, ones, baselines, ones * np.nan, ones == 0, np.empty((0, 0)))
+    found = _entries(rows, score, baseline_rows)
+    if score == np.inf:
+        every_column = range(len(batch.rows.columns))
+        points = _points(batch, rows, every_column)
+        _blame(found, found.tallies > 0, every_column, points, np.full_like(points, np.nan), 1.0 * np.isinf(points))
+    return found if batch.is_source is None else Findings._make(field[batch.is_source[rows]] for field in found)
 
 
 def _combine(batch: Batch, parts: list[Findings], all_rows: bool) -> Findings:
     parts = [part if all_rows else _fold_unjudged(part) for part in parts if len(part.rows)]
     source_rows = batch.rows.size if batch.is_source is None else int(batch.is_source.sum())
     cleared = source_rows - sum(int(part.tallies.sum()) for part in parts)
-    any_source_row = np.array([0 if batch.is_source is None else batch.is_source.argmax()])
-    rest = _unscored(batch, any_source_row[: min(cleared, 1)], 0.0, -1)
-    parts.append(rest._replace(tallies=rest.tallies * cleared))
-    expected = [part.expected for part in parts if len(part.expected)] or [rest.expected]
-    *fields, _ = zip(*parts, strict=True)
-    return Findings._make([*map(np.concatenate, fields), np.concatenate(expected)])
+    rest = _entries(np.zeros(min(cleared, 1), np.int64), 0.0, 0)
+    rest.tallies[:] = cleared
+    return Findings._make(map(np.concatenate, zip(*parts, rest, strict=True)))
 
 
 def _fold_unjudged(part: Findings) -> Findings:
@@ -121,5 +133,4 @@ def _fold_unjudged(part: Findings) -> Findings:
     if not np.isnan(part.scores[0]):
         return part
     best = [part.baseline_rows.argmax()]
-    folded = Findings._make([*(field[best] for field in part[:-1]), part.expected])
-    return folded._replace(tallies=part.tallies.sum(keepdims=True))
+    return Findings._make(field[best] for field in part)._replace(tallies=part.tallies.sum(keepdims=True))

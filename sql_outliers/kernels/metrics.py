@@ -67,3 +67,18 @@ def directions(columns: list[Floats]) -> list[Floats]:
         shrunk = [column / peak for column in columns]
     length = np.sqrt(sum(column * column for column in shrunk))
     return [np.divide(column, length, out=column) for column in shrunk]
+
+
+def compare(points: Floats, centres: Floats, weights: Floats | float, metric: int) -> tuple[Floats, Floats]:
+    """Centres in the search's coordinates as values of the columns, and each point's gaps from them."""
+    with np.errstate(all="ignore"):
+        if metric == HAVERSINE:
+            x, y, z = centres.T
+            longitude = np.degrees(np.arctan2(y, x)) + 360 * ((points[:, 1] > 180) & (y < 0))
+            expected = np.column_stack([np.degrees(np.arctan2(z, np.hypot(x, y))), longitude])
+            gaps = np.abs(180 - (np.abs(points - expected) + 180) % 360)
+            gaps[:, 1] *= np.cos(np.radians(points[:, 0]))
+            return expected, gaps
+        if metric == COSINE:  # The neighbours give a direction, and the row its own length.
+            centres = centres * np.linalg.norm(points * weights, axis=1, keepdims=True) / weights
+        return centres, np.abs(points - centres) * weights

@@ -49,9 +49,9 @@ class _Neighbours:
         code = metrics.METRICS.index(metric)
         self.tree = build_tree(layer.baseline.columns, layer.baseline.offsets, layer.weights, code, threads)
 
-    def expect(self, queries: Queries, positions: Ints) -> Floats:
-        own = int(queries.in_baseline)
-        return median_of_nearest(self.tree, queries.rows, positions, self.k, own, self.threads)[:, None]
+    def expect(self, queries: Queries, positions: Ints, points: Floats, weights: Floats | float) -> tuple[Floats, Floats]:
+        centres = median_of_nearest(self.tree, queries.rows, positions, self.k, int(queries.in_baseline), self.threads)
+        return metrics.compare(points, centres, weights, self.tree.metric)
 
     def _scan(self, queries: Queries, can_judge: Mask, goal: Goal, cutoff: Cutoff) -> tuple[Ints, Floats]:
         if queries.rows is self.baseline:

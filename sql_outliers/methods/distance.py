@@ -8,6 +8,7 @@ from ..errors import OutlierError
 from .method import Method, Options
 from .options import GROUP_BY, SHARED, Option, amount, count
 from .space import ALGORITHM, SPACE, prepare_space
+from .wording import obstacles
 
 if TYPE_CHECKING:
     from ..kernels.arrays import Ints
@@ -40,7 +41,13 @@ def _prepare(options: Options) -> Options:
         )
     space = prepare_space(options)
     grid = _grid(options, space["axes"]) if options["algorithm"] == "cells" else {}
-    return {**space, **grid, "rows_that_explain": _ROWS_THAT_EXPLAIN}
+    return {
+        **space,
+        **grid,
+        **obstacles(options, f"{rules[0]} = {options[rules[0]]} needs more rows", f"Lower {rules[0]}"),
+        "evidence": f"{{detail}} of {{others}} other rows within {options['d']:.15g}{space['unit']}",
+        "rows_that_explain": _ROWS_THAT_EXPLAIN,
+    }
 
 
 def _grid(options: Options, axes: int) -> Options:

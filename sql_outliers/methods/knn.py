@@ -6,6 +6,7 @@ from ..errors import OutlierError
 from .method import Method, Options
 from .options import GROUP_BY, SHARED, TOP_N, choice, count
 from .space import ALGORITHM, SPACE, prepare_space
+from .wording import obstacles, ordinal
 
 if TYPE_CHECKING:
     from ..kernels.batch import Batch, Findings
@@ -14,7 +15,16 @@ if TYPE_CHECKING:
 def _prepare(options: Options) -> Options:
     if options["algorithm"] == "cells":
         raise OutlierError("algorithm 'cells' needs a radius, so it serves distance only. Use 'auto' for knn.")
-    return prepare_space(options)
+    k, space = options["k"], prepare_space(options)
+    neighbour = "nearest neighbour"
+    if k > 1:
+        neighbour = f"{k} {neighbour}s on average" if options["aggregate"] == "mean" else f"{ordinal(k)} {neighbour}"
+    return {
+        **space,
+        **obstacles(options, f"k = {k} needs {k + (not options['reference'])} rows", "Lower k"),
+        "evidence": f"{{score}}{space['unit']} from its {neighbour}",
+        "rows_that_explain": k,
+    }
 
 
 def _kernel(batch: "Batch", options: Options) -> "Findings":
@@ -50,8 +60,8 @@ KNN = Method(
 def _prepare_choose_d(options: Options) -> Options:
     # "At most k others within d" means that the next nearest row is farther than d.
     search = {option.name: option.default for option in KNN.options} | dict(options)
-    search |= {"k": options["k"] + 1, "n": None, "all_rows": True}
-    return {**prepare_space(options), "search": search}
+    search |= {"k": options["k"] + 1, "n": 1, "all_rows": True}
+    return {**search, **_prepare(search)}
 
 
 CHOOSE_D = Method(
@@ -60,4 +70,5 @@ CHOOSE_D = Method(
     "FROM outlier.choose_d('weather', ['temp', 'dewp'], k := 5)",
     (count("k", "The k that you will give to distance.", 5, minimum=0), *SPACE, GROUP_BY),
     prepare=_prepare_choose_d,
+    kernel=_kernel,
 )

@@ -15,6 +15,11 @@ ALGORITHM = choice(
     "algorithm", "How to search. All give the same answer.", "auto", "nested_loop", "index", "cells", "partition"
 )
 
+_PLACELESS = {
+    "haversine": "haversine needs both latitude and longitude",
+    "cosine": "a row of zeros has no direction for cosine to compare",
+}
+
 
 def prepare_space(options: Options) -> Options:
     axes = len(options["columns"])
@@ -24,7 +29,12 @@ def prepare_space(options: Options) -> Options:
         if options["scale"] != "none":
             raise OutlierError("haversine measures in km and takes no scale. Leave scale out.")
         axes = 3
-    return {"axes": axes, "uses_kernel": options.get("algorithm") not in ("nested_loop", "cells")}
+    return {
+        "axes": axes,
+        "uses_kernel": options.get("algorithm") not in ("nested_loop", "cells"),
+        "unit": " km" if options["metric"] == "haversine" else "",
+        "placeless": _PLACELESS.get(options["metric"]),
+    }
 
 
 POINT_DISTANCE = Scalar(

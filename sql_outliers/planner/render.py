@@ -2,12 +2,13 @@
 
 import json
 from functools import cache, lru_cache
+from string import Formatter
 from typing import Any
 
 import jinja2
 
 from ..errors import OutlierError, suggest
-from ..methods import METHODS, SCALARS
+from ..methods import METHODS, SCALARS, wording
 from ..methods.options import Option
 from .call import Call
 from .quoting import identifier, literal, name_parts, relation
@@ -26,8 +27,8 @@ def _environment() -> jinja2.Environment:
         auto_reload=False,
     )
     environment.filters.update(identifier=identifier, literal=literal, relation=relation)
-    environment.filters.update(json=json.dumps, described=described, ordinal=_ordinal)
-    environment.globals.update(each=_each, methods=METHODS, scalars=SCALARS)
+    environment.filters.update(json=json.dumps, described=described, sentence=_sentence)
+    environment.globals.update(each=_each, methods=METHODS, scalars=SCALARS, wording=wording)
     return environment
 
 
@@ -36,9 +37,12 @@ def _each(pattern: str, count: int, separator: str = ", ") -> str:
     return separator.join(pattern.replace("#", str(number)) for number in range(1, count + 1))
 
 
-def _ordinal(number: int) -> str:
-    last_digit = 0 if number % 100 in (11, 12, 13) else number % 10
-    return str(number) + {1: "st", 2: "nd", 3: "rd"}.get(last_digit, "th")
+def _sentence(sentence: str, **fields: str) -> str:
+    """One of the sentences in methods/wording.py, with SQL expressions for its fields."""
+    parts = []
+    for text, field, _, _ in Formatter().parse(sentence):
+        parts += [literal(text)] * bool(text) + ([fields[field]] if field else [])
+    return f"concat({', '.join(parts)})"
 
 
 def described(option: Option) -> str:
@@ -62,15 +66,15 @@ def plan(call: Call, dialect: str = "duckdb", namespace: str | None = None, with
     `with_tally` adds the counts of rows judged and not judged to each row, and to one empty row.
     """
     options = dict(call.arguments)
-    values = {"group_by": (), "reference": None, "all_rows": False, "n": None, "per_group": False, "scale": "none"}
+    options |= call.method.prepare(options)
+    values: dict[str, Any] = {"group_by": (), "reference": None, "all_rows": False, "n": None, "per_group": False, "scale": "none"}
     values |= {"metric": None, "columns": (), "uses_kernel": call.method.kernel is not None}
-    values |= {**options, **call.method.prepare(options)}
     tables = [name for key in ("source", "reference") if (name := options.get(key))]
     taken = {name_parts(name)[-1].lower() for name in tables}
     return render(
         f"{call.name}.sql",
         dialect,
-        **values,
+        **values | options,
         method=call.name,
         options=options,
         m=len(options.get("columns", ())),

@@ -1,0 +1,27 @@
+"""What a skilled user would write after exporting the table."""
+
+import numpy as np
+from pykdtree.kdtree import KDTree
+from scipy.spatial import cKDTree
+from sklearn.neighbors import NearestNeighbors
+
+
+def scipy_tree(points, k, radius=np.inf):
+    """The distance from each point to its k-th nearest other, or Infinity if that is past `radius`."""
+    tree = cKDTree(points, balanced_tree=False)
+    distances = np.empty(len(points))
+    distances[tree.indices] = tree.query(points[tree.indices], [k + 1], distance_upper_bound=radius, workers=-1)[0][:, 0]
+    return distances
+
+
+def pykdtree(points, k, radius=np.inf):
+    return KDTree(points).query(points, k + 1, distance_upper_bound=None if np.isinf(radius) else radius)[0][:, k]
+
+
+def brute_force(points, k, radius=np.inf):
+    return NearestNeighbors(n_neighbors=k + 1, algorithm="brute").fit(points).kneighbors(points)[0][:, k]
+
+
+def neighbour_peers(rows, width):
+    """Those that could be the fastest. Brute force is quadratic, and pykdtree stops at 127 columns."""
+    return [scipy_tree] + [pykdtree] * (width < 128) + [brute_force] * (rows <= 100_000 and width >= 8)

@@ -1,0 +1,17 @@
+{# Expressions that several steps share. #}
+
+{# Types come from subqueries that are bound but never run. Their names are qualified, so that a
+   misspelt one cannot silently bind to an outer query. #}
+{% set row_type -%}
+typeof((SELECT row({% for name in columns + group_by %}{{ source_rows }}.{{ name | identifier }}{{ ', ' if not loop.last }}{% endfor %}) FROM {{ source_rows }}))
+{%- endset %}
+{% set blamed_type -%}
+[{% for name in columns + group_by %}typeof((SELECT {{ source_rows }}.{{ name | identifier }} FROM {{ source_rows }})){{ ', ' if not loop.last }}{% endfor %}][blame]
+{%- endset %}
+{% set blamed_name = columns | literal ~ '[blame]' %}
+
+{# The source's columns, less those that the result replaces. #}
+{% macro own_columns(extras) -%}
+COLUMNS(lambda name: lower(name) NOT IN {{ (['is_outlier', 'outlier_score', 'outlier_rank', 'outlier_column',
+    'outlier_expected', 'outlier_low', 'outlier_high', 'outlier_reason'] + extras | list) | literal }})
+{%- endmacro %}
