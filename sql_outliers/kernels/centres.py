@@ -3,25 +3,18 @@
 import numpy as np
 
 from .arrays import Floats, Ints
-from .atomics import fetch_add
 from .batch import Rows
 from .compiled import helper, kernel
-from .search import Probe, aim, find_nearest, new_probe
-from .threads import share, worth_using
-from .tree import END, START, Tree
+from .index import Index, Neighbourhoods
 
 
-def median_of_nearest(tree: Tree, rows: Rows, positions: Ints, k: int, own: int, threads: int) -> Floats:
-    """Over each row's k nearest others and any that tie with the last. `own` is 1 if rows find themselves."""
-    points = np.array([column[positions] for column in rows.columns])
-    groups, centres = rows.groups(positions), np.empty((len(positions), len(rows.columns)))
-
-    def work(counter: Ints) -> None:
-        probe = new_probe(tree, k + own)
-        _fill_centres(tree, points, groups, k, own, centres, probe, np.empty_like(probe.copies), counter)
-
-    if len(positions):
-        share(worth_using(threads, 100 * points.size), work)
+def median_of_nearest(index: Index, queries: Rows, positions: Ints, k: int, own: int) -> Floats:
+    """Over each query's k nearest others and any that tie with the last. `own` is 1 if it finds itself."""
+    order, sizes = np.argsort(positions), index.baseline.group_sizes
+    near = index.neighbourhoods(queries.take(positions[order]), sizes > own, np.minimum(sizes, k + own))
+    centres = np.full((len(positions), len(queries.columns)), np.nan)
+    most = int(np.diff(near.extents).max(initial=0))
+    _fill_centres(index.tree.coordinates, near, own, order[near.rows], centres, np.empty(most), np.empty(most, np.int32))
     return centres
 
 
@@ -55,28 +48,18 @@ def _select(values: Floats, copies: Ints, size: int, rank: int) -> float:
 
 @kernel
 def _fill_centres(
-    tree: Tree, points: Floats, groups: Ints, k: int, own: int, centres: Floats, probe: Probe, copies: Ints, counter: Ints
+    coordinates: Floats, near: Neighbourhoods, own: int, targets: Ints, centres: Floats, values: Floats, copies: Ints
 ) -> None:
-    for _ in range(len(groups)):
-        index = fetch_add(counter, 0, 1)
-        if index >= len(groups):
-            return
-        root = groups[index]
-        wanted = min(k + own, tree.nodes[root, END] - tree.nodes[root, START])
-        centres[index] = np.nan
-        if wanted <= own:
-            continue
-        aim(probe, points, index)
-        found, neighbours, to_remove = find_nearest(tree, probe, root, wanted)[1], 0, own
-        for entry in range(found):
-            if to_remove and probe.distances[entry] == 0:
-                probe.copies[entry] -= 1
-                to_remove = 0
-            neighbours += probe.copies[entry]
-        for axis in range(len(points)):
-            values, centre = probe.distances, 0.0
-            for entry in range(found):
-                values[entry], copies[entry] = tree.coordinates[axis, probe.positions[entry]], probe.copies[entry]
-            for rank in range((neighbours - 1) // 2, neighbours // 2 + 1):
-                centre += _select(values, copies, found, rank) / (2 - neighbours % 2)
-            centres[index, axis] = centre
+    for query in range(len(targets)):
+        start, end = near.extents[query, 0], near.extents[query, 1]
+        for axis in range(len(coordinates)):
+            to_remove, count = own, 0
+            for entry in range(start, end):
+                itself = min(to_remove, near.distances[entry] == 0)
+                values[entry - start] = coordinates[axis, near.neighbours[entry]]
+                copies[entry - start] = near.copies[entry] - itself
+                to_remove, count = to_remove - itself, count + copies[entry - start]
+            centre = 0.0
+            for rank in range((count - 1) // 2, count // 2 + 1):
+                centre += _select(values, copies, end - start, rank) / (2 - count % 2)
+            centres[targets[query], axis] = centre

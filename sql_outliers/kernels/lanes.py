@@ -107,11 +107,11 @@ def _reduction(operation: Callable[[Any, Any, Any], Any]) -> Any:
     return intrinsic(reduce)
 
 
-def _bit_count(operation: Callable[[Any, Any], Any]) -> Any:
-    def count(_: Any, bits: Any) -> Any:
+def _on_integer(operation: Callable[[Any, Any], Any]) -> Any:
+    def apply(_: Any, integer: Any) -> Any:
         return types.int64(types.int64), lambda _, builder, __, values: operation(builder, values[0])
 
-    return intrinsic(count)
+    return intrinsic(apply)
 
 
 def _store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
@@ -140,6 +140,37 @@ def _keep(_: Any, lanes: Any, count: Any, filler: Any) -> Any:
     return lanes(lanes, types.int64, types.float64), emit
 
 
+def _first_lanes(builder: Any, count: Any) -> Any:
+    count = builder.select(builder.icmp_signed("<", count, _INT64(BLOCK)), count, _INT64(BLOCK))
+    return builder.sub(builder.shl(_INT64(1), count), _INT64(1))
+
+
+def _four_dots(_: Any, target: Any, block: Any, queries: Any, chosen: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        target, block, queries, chosen = (
+            context.make_array(kind)(context, builder, value) for kind, value in zip(signature.args, arguments, strict=True)
+        )
+        singles, doubles = ir.VectorType(ir.FloatType(), BLOCK), ir.VectorType(_DOUBLE, BLOCK)
+        fused = ir.FunctionType(singles, [singles] * 3)
+        fused = cgutils.get_or_insert_function(builder.module, fused, f"llvm.fmuladd.v{BLOCK}f32")
+        axes, count = builder.extract_value(block.shape, 0), builder.extract_value(chosen.shape, 0)
+        starts, sums = [], []
+        for slot in map(_INT64, range(4)):
+            slot = builder.select(builder.icmp_signed("<", slot, count), slot, _INT64(0))
+            starts.append(builder.gep(queries.data, [builder.mul(builder.load(builder.gep(chosen.data, [slot])), axes)]))
+            sums.append(cgutils.alloca_once_value(builder, ir.Constant(singles, None)))
+        with cgutils.for_range(builder, axes) as loop:
+            points = builder.load(builder.gep(builder.bitcast(block.data, singles.as_pointer()), [loop.index]), align=4)
+            for start, cell in zip(starts, sums, strict=True):
+                query = _spread(builder, builder.load(builder.gep(start, [loop.index])), BLOCK)
+                builder.store(builder.call(fused, [points, query, builder.load(cell)]), cell)
+        for slot, cell in enumerate(sums):
+            place = builder.gep(builder.bitcast(target.data, doubles.as_pointer()), [_INT64(slot)])
+            builder.store(builder.fpext(builder.load(cell), doubles), place, align=8)
+
+    return types.none(target, block, queries, chosen), emit
+
+
 def _insert_sorted(builder: Any, ascending: Any, value: Any) -> Any:
     width = ascending.type.count
     shifted = _shuffle(builder, ascending, value, [width, *range(width - 1)])
@@ -156,7 +187,10 @@ subtract = _binary(ir.IRBuilder.fsub)
 multiply = _binary(ir.IRBuilder.fmul)
 larger, smaller = _binary(_larger), _binary(_smaller)
 insert_sorted = _binary(_insert_sorted)  # the largest lane drops out
-below, at_most = _comparison("<"), _comparison("<=")  # one bit a lane
+below, at_most, above = _comparison("<"), _comparison("<="), _comparison(">")  # one bit a lane
 total, highest, lowest = _reduction(ir.IRBuilder.fadd), _reduction(_larger), _reduction(_smaller)
-count_bits = _bit_count(ir.IRBuilder.ctpop)
-first_bit = _bit_count(lambda builder, bits: builder.cttz(bits, ir.IntType(1)(0)))
+count_bits = _on_integer(ir.IRBuilder.ctpop)
+first_bit = _on_integer(lambda builder, bits: builder.cttz(bits, ir.IntType(1)(0)))
+first_lanes = _on_integer(_first_lanes)  # the bits of the first so many lanes of a block
+# (4 blocks of results, axes x BLOCK float32 points, float32 queries, the rows of up to 4 of them)
+four_dots: Any = intrinsic(_four_dots)

@@ -5,15 +5,15 @@ from collections.abc import Callable
 import numpy as np
 
 from . import metrics
-from .arrays import Floats, Ints, Mask, runs
+from .arrays import Floats, Ints, runs
 from .batch import Rows
 from .centres import median_of_nearest
 from .cutoff import Cutoff
+from .index import Index
 from .judge import Queries, Scores
-from .layers import Layer, Locate
-from .scan import COUNT, KTH, MEAN, Goal, scan, visit_leaves, visit_strangers
+from .layers import Locate
+from .scan import COUNT, KTH, MEAN, Goal
 from .threads import for_each
-from .tree import build_tree
 
 _ROWS_A_CHUNK = 16_384
 
@@ -43,50 +43,41 @@ def locator(metric: str) -> Locate | None:
     return locate
 
 
-class _Neighbours:
-    def __init__(self, layer: Layer, metric: str, k: int, prune: bool, threads: int) -> None:
-        self.baseline, self.k, self.prune, self.threads = layer.baseline, k, prune, threads
-        code = metrics.METRICS.index(metric)
-        self.tree = build_tree(layer.baseline.columns, layer.baseline.offsets, layer.weights, code, threads)
+class NeighbourModel:
+    """Expects the median of a row's k nearest."""
+
+    def __init__(self, index: Index, k: int) -> None:
+        self.index, self.k = index, k
 
     def expect(self, queries: Queries, positions: Ints, points: Floats, weights: Floats | float) -> tuple[Floats, Floats]:
-        centres = median_of_nearest(self.tree, queries.rows, positions, self.k, int(queries.in_baseline), self.threads)
-        return metrics.compare(points, centres, weights, self.tree.metric)
-
-    def _scan(self, queries: Queries, can_judge: Mask, goal: Goal, cutoff: Cutoff) -> tuple[Ints, Floats]:
-        if queries.rows is self.baseline:
-            visits = visit_leaves(self.tree, can_judge, widest_first=goal.prune and len(cutoff.negated) > 0)
-        else:
-            visits = visit_strangers(queries.rows, can_judge, self.threads)
-        return scan(self.tree, visits, goal, cutoff, self.threads)
+        centres = median_of_nearest(self.index, queries.rows, positions, self.k, int(queries.in_baseline))
+        return metrics.compare(points, centres, weights, self.index.tree.metric)
 
 
-class KthNeighbour(_Neighbours):
-    def __init__(self, layer: Layer, metric: str, k: int, mean: bool, prune: bool, threads: int) -> None:
-        super().__init__(layer, metric, k, prune, threads)
-        self.measure = MEAN if mean else KTH
+class KthNeighbour(NeighbourModel):
+    def __init__(self, index: Index, k: int, mean: bool, prune: bool) -> None:
+        super().__init__(index, k)
+        self.measure, self.prune = MEAN if mean else KTH, prune
 
     def score(self, queries: Queries, cutoff: Cutoff) -> Scores:
-        own, sizes = int(queries.in_baseline), self.baseline.group_sizes
+        own, sizes = int(queries.in_baseline), self.index.baseline.group_sizes
         needed, prune = np.full_like(sizes, self.k + own), self.prune and not queries.every_score
-        goal = Goal(self.measure, needed, own, 0.0, prune, sets_cutoff=queries.in_baseline)
-        return Scores(sizes >= needed, *self._scan(queries, sizes >= needed, goal, cutoff))
+        goal = Goal(self.measure, needed, own, prune=prune, sets_cutoff=queries.in_baseline)
+        return Scores(sizes >= needed, *self.index.measure(queries.rows, sizes >= needed, goal, cutoff))
 
 
-class CountWithin(_Neighbours):
+class CountWithin(NeighbourModel):
     """`most_near` takes each group's baseline size and other rows, and gives the most that may be near."""
 
-    def __init__(
-        self, layer: Layer, metric: str, d: float, most_near: Callable[[Ints, Ints], Ints], k: int, prune: bool, threads: int
-    ) -> None:
-        super().__init__(layer, metric, k, prune, threads)
-        self.radius, self.most_near = metrics.largest_raw_within(d, self.tree.metric), most_near
+    def __init__(self, index: Index, k: int, d: float, most_near: Callable[[Ints, Ints], Ints], prune: bool) -> None:
+        super().__init__(index, k)
+        self.radius, self.most_near, self.prune = metrics.largest_raw_within(d, index.tree.metric), most_near, prune
 
     def score(self, queries: Queries, cutoff: Cutoff) -> Scores:
-        own, sizes = int(queries.in_baseline), self.baseline.group_sizes
+        own, sizes = int(queries.in_baseline), self.index.baseline.group_sizes
         most_near, prune = self.most_near(sizes, sizes - own), self.prune and not queries.every_score
         can_judge = (most_near >= 0) & (sizes > 0)
-        goal = Goal(COUNT, (most_near + own if prune else sizes) + 1, own, self.radius, prune, sets_cutoff=False)
-        positions, counts = self._scan(queries, can_judge, goal, cutoff)
+        goal = Goal(COUNT, (most_near + own if prune else sizes) + 1, own, self.radius, prune)
+        positions, counts = self.index.measure(queries.rows, can_judge, goal, cutoff)
         groups, near = queries.rows.groups(positions), counts - own
         return Scores(can_judge, positions, (sizes[groups] - counts) / sizes[groups], near, near <= most_near[groups])

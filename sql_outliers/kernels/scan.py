@@ -10,72 +10,43 @@ from typing import NamedTuple
 import numpy as np
 
 from . import metrics
-from .arrays import Floats, Ints, Mask, offsets_of, runs
+from .arrays import Floats, Ints
 from .atomics import fetch_add
-from .batch import Rows
+from .boxes import block_distances
 from .compiled import helper, kernel
 from .cutoff import Cutoff, level_of, offer
-from .search import Probe, aim, count_within, find_nearest, new_probe, sort_smallest
-from .threads import share
-from .tree import END, GROUP, LEFT, PARENT, SOLID, START, Tree, by_axis
+from .lanes import BLOCK, at_most, count_bits, first_bit, first_lanes
+from .search import Probe, count_within, find_nearest, sort_smallest
+from .shortlist import CLEARED, QUERIES_AT_ONCE, Shadow, Shortlists, fill_shortlists
+from .tree import END, GROUP, LEFT, PARENT, SOLID, START, Tree, weights_row
+from .visits import Visits
 
-COUNT, KTH, MEAN = range(3)
+COUNT, KTH, MEAN, NEIGHBOURS = range(4)
 
-_from_raw, _to_raw = helper(metrics.from_raw), helper(metrics.to_raw)
-_JUST_UNDER = 1 - 1e-9  # Rows that tie with the cut-off must survive its conversion to a raw distance.
-_STRANGERS_A_VISIT = 64
-
-
-class Visits(NamedTuple):
-    """Runs of points to search for, each from one node of the tree."""
-
-    coordinates: Floats
-    rows: Ints  # each point's position among the queries
-    starts: Ints
-    ends: Ints
-    homes: Ints
-    in_tree: bool
+from_raw, _to_raw = helper(metrics.from_raw), helper(metrics.to_raw)
+_JUST_UNDER = 1 - 1e-9  # Rows that tie with the cut-off must survive rounding.
 
 
 class Goal(NamedTuple):
     measure: int
     needed: Ints  # by group: the k of the k-th nearest point, or the count that clears a point
-    own: int  # 1 if each point will find itself
-    radius: float  # raw, for COUNT
-    prune: bool
-    sets_cutoff: bool
+    own: int = 0  # 1 if each point will find itself
+    radius: float = 0.0  # raw, for COUNT
+    prune: bool = False
+    sets_cutoff: bool = False
 
 
 class Found(NamedTuple):
-    size: Ints
+    """The queries that were not cleared, in no order."""
+
+    sizes: Ints  # of `rows`, and of `neighbours` had there been room
     rows: Ints
-    values: Floats
-
-
-def visit_leaves(tree: Tree, wanted_groups: Mask, widest_first: bool) -> Visits:
-    nodes = tree.nodes
-    leaves = np.flatnonzero((nodes[:, LEFT] < 0) & wanted_groups[nodes[:, GROUP]])
-    if widest_first:
-        leaves = leaves[np.argsort(-tree.spans[leaves])]
-    return Visits(tree.coordinates, tree.rows, nodes[leaves, START], nodes[leaves, END], leaves, True)
-
-
-def visit_strangers(rows: Rows, wanted_groups: Mask, threads: int) -> Visits:
-    """Visits for points whose leaf is not known, which start from their group's root."""
-    firsts = offsets_of(-(-rows.group_sizes // _STRANGERS_A_VISIT) * wanted_groups)
-    groups = runs(firsts)
-    starts = rows.offsets[groups] + (np.arange(len(groups)) - firsts[groups]) * _STRANGERS_A_VISIT
-    ends = np.minimum(starts + _STRANGERS_A_VISIT, rows.offsets[groups + 1])
-    positions = np.arange(rows.size, dtype=np.int32)
-    return Visits(by_axis(rows.columns, threads), positions, starts.astype(np.int32), ends.astype(np.int32), groups, False)
-
-
-def scan(tree: Tree, visits: Visits, goal: Goal, cutoff: Cutoff, threads: int) -> tuple[Ints, Floats]:
-    """The queries that were not cleared, and their counts or scores."""
-    found = Found(np.zeros(1, np.int64), np.empty(len(visits.rows), np.int64), np.empty(len(visits.rows)))
-    wanted = 1 if goal.measure == COUNT else int(goal.needed.max())
-    share(threads, lambda counter: _scan(tree, visits, goal, cutoff, found, new_probe(tree, wanted), counter))
-    return found.rows[: found.size[0]], found.values[: found.size[0]]
+    values: Floats  # a count or a score
+    # For NEIGHBOURS, where each query's run of the arrays below starts and ends.
+    extents: Ints
+    neighbours: Ints  # positions in the tree
+    distances: Floats
+    copies: Ints
 
 
 @helper
@@ -94,49 +65,149 @@ def _enclosing_span(tree: Tree, leaf: int, needed: int) -> float:
 def _clearing_radius(tree: Tree, goal: Goal, cutoff: Cutoff, group: int) -> float:
     if goal.measure == COUNT:
         return goal.radius
-    return min(_to_raw(level_of(cutoff, group) * _JUST_UNDER, tree.metric), 1e308)
+    return min(_to_raw(level_of(cutoff, group) * _JUST_UNDER, tree.metric), 1e308) if goal.prune else -1.0
 
 
 @helper
-def _score(tree: Tree, probe: Probe, home: int, goal: Goal, needed: int) -> float:
-    kth = find_nearest(tree, probe, home, needed)[0]
-    if goal.measure == KTH:
-        return _from_raw(kth, tree.metric)
+def _leaf_mates(tree: Tree, probe: Probe, leaf: int, inner: float, outer: float) -> tuple[int, int]:
+    """The leaf's points within each of two radii of the probe, as bits."""
+    start, end = np.int64(tree.nodes[leaf, START]), np.int64(tree.nodes[leaf, END])
+    weights, within_inner, within_outer = tree.weights[weights_row(tree, leaf)], 0, 0
+    for block in range(start, end, BLOCK):
+        raw = block_distances(tree.coordinates, block, probe.point, weights, tree.metric, outer)
+        within_inner |= (at_most(raw, inner) & first_lanes(end - block)) << (block - start)
+        within_outer |= (at_most(raw, outer) & first_lanes(end - block)) << (block - start)
+    return within_inner, within_outer
+
+
+@helper
+def _cleared_by_centre(tree: Tree, probe: Probe, leaf: int, needed: int, radius: float) -> int:
+    """If enough points are near the leaf's centre, so is any point that is itself near enough to it."""
+    for axis in range(len(tree.coordinates)):
+        probe.point[axis] = tree.boxes[leaf, 0, axis] / 2 + tree.boxes[leaf, 1, axis] / 2
+    cleared, squared = 0, tree.metric not in (metrics.MANHATTAN, metrics.CHEBYSHEV)
+    for share in (0.5, 0.3):
+        inner, outer = share * share if squared else share, (1 - share) ** 2 if squared else 1 - share
+        core, around = _leaf_mates(tree, probe, leaf, inner * radius * _JUST_UNDER, outer * radius)
+        if count_bits(core) < needed or radius < 1e-280:
+            break
+        cleared = around
+        if count_bits(cleared) == tree.nodes[leaf, END] - tree.nodes[leaf, START]:
+            break
+    return cleared
+
+
+@helper
+def _mean_distance(tree: Tree, probe: Probe, needed: int, own: int) -> float:
     # Summing in ascending order gives equal points equal scores, wherever they lie in the tree.
     sort_smallest(probe, needed)
     total = 0.0
     for index in range(needed):
-        total += _from_raw(probe.smallest[index], tree.metric)
-    return total / (needed - goal.own)
+        total += from_raw(probe.smallest[index], tree.metric)
+    return total / (needed - own)
+
+
+@helper
+def _keep_neighbours(tree: Tree, probe: Probe, entries: int, kth: float, found: Found) -> tuple[int, int]:
+    count = 0
+    for entry in range(entries):
+        distance = probe.distances[entry]
+        probe.positions[count], probe.copies[count] = probe.positions[entry], probe.copies[entry]
+        probe.distances[count] = distance
+        count += distance <= kth
+    start = fetch_add(found.sizes, 1, count)
+    if start + count <= len(found.neighbours):
+        for entry in range(count):
+            found.neighbours[start + entry], found.copies[start + entry] = probe.positions[entry], probe.copies[entry]
+            found.distances[start + entry] = from_raw(probe.distances[entry], tree.metric)
+    return start, start + count
+
+
+@helper
+def _visit(
+    tree: Tree,
+    shadow: Shadow,
+    visits: Visits,
+    goal: Goal,
+    cutoff: Cutoff,
+    found: Found,
+    probe: Probe,
+    lists: Shortlists,
+    home: int,
+    start: int,
+    size: int,
+    copies: int,
+) -> None:
+    """Search for up to 64 points, each of which stands for `copies` equal ones."""
+    group = np.int64(tree.nodes[home, GROUP])
+    needed, counting = goal.needed[group], goal.measure == COUNT
+    whole_leaf = visits.in_tree and size == tree.nodes[home, END] - tree.nodes[home, START]
+    radius = _clearing_radius(tree, goal, cutoff, group)
+    remaining = -1 if size == 64 else (1 << size) - 1
+    if whole_leaf and goal.prune and size >= needed:
+        remaining &= ~_cleared_by_centre(tree, probe, home, needed, radius)
+    shortlisted = len(shadow.norms) > 0 and remaining != 0
+    if shortlisted:
+        fill_shortlists(tree, shadow, lists, visits.coordinates, start, size, home, group, needed, counting, radius)
+    while remaining:
+        query = first_bit(remaining)
+        remaining &= remaining - 1
+        listed, count = lists.sizes[query] if shortlisted else -2, -1
+        if listed == CLEARED:
+            continue
+        for axis in range(len(visits.coordinates)):
+            probe.point[axis] = visits.coordinates[axis, start + query]
+        for entry in range(listed):
+            probe.pending[entry] = lists.positions[query, entry]
+        if counting or (goal.prune and listed < 0):
+            radius = _clearing_radius(tree, goal, cutoff, group)
+            if listed >= 0:
+                count = lists.certain[query]
+            elif whole_leaf:
+                count = count_bits(_leaf_mates(tree, probe, home, radius, radius)[1])
+            if count < needed:
+                count = count_within(tree, probe, home, listed, radius, needed, count)
+            if count >= needed:
+                continue
+        value, first, last = float(count), 0, 0
+        if not counting:
+            kth, entries = find_nearest(tree, probe, home, listed, needed)
+            value = _mean_distance(tree, probe, needed, goal.own) if goal.measure == MEAN else from_raw(kth, tree.metric)
+            if goal.measure == NEIGHBOURS:
+                first, last = _keep_neighbours(tree, probe, entries, kth, found)
+        slot = fetch_add(found.sizes, 0, copies) if goal.prune else start + query
+        for copy in range(copies):
+            found.rows[slot + copy], found.values[slot + copy] = visits.rows[start + query + copy], value
+            if goal.measure == NEIGHBOURS:
+                found.extents[slot + copy, 0], found.extents[slot + copy, 1] = first, last
+            if goal.sets_cutoff:
+                offer(cutoff, group, value)
 
 
 @kernel
-def _scan(tree: Tree, visits: Visits, goal: Goal, cutoff: Cutoff, found: Found, probe: Probe, counter: Ints) -> None:
+def scan(
+    tree: Tree,
+    shadow: Shadow,
+    visits: Visits,
+    goal: Goal,
+    cutoff: Cutoff,
+    found: Found,
+    probe: Probe,
+    lists: Shortlists,
+    counter: Ints,
+) -> None:
+    """Without pruning, a point's results go where the point is in `visits`; with it, they are packed."""
     stride = 1 + min(len(visits.homes) // 1000, 15)
     for _ in range(0, len(visits.homes), stride):
         first = fetch_add(counter, 0, stride)
         for visit in range(first, min(first + stride, len(visits.homes))):
-            home = visits.homes[visit]
+            home, start, end = visits.homes[visit], np.int64(visits.starts[visit]), np.int64(visits.ends[visit])
             group = np.int64(tree.nodes[home, GROUP])
-            needed = goal.needed[group]
-            span = _enclosing_span(tree, home, needed) if visits.in_tree and goal.prune else np.inf
-            position, end = np.int64(visits.starts[visit]), np.int64(visits.ends[visit])
-            copies = end - position if visits.in_tree and tree.nodes[home, LEFT] == SOLID else 1
-            while position < end:
-                radius = _clearing_radius(tree, goal, cutoff, group)
-                if span <= radius:
-                    break
-                aim(probe, visits.coordinates, position)
-                position += copies
-                value = 0.0
-                if goal.prune or goal.measure == COUNT:
-                    value = count_within(tree, probe, home, radius, needed)
-                    if value >= needed:
-                        continue
-                if goal.measure != COUNT:
-                    value = _score(tree, probe, home, goal, needed)
-                entry = fetch_add(found.size, 0, copies)
-                for copy in range(copies):
-                    found.rows[entry + copy], found.values[entry + copy] = visits.rows[position - 1 - copy], value
-                    if goal.sets_cutoff:
-                        offer(cutoff, group, value)
+            if visits.in_tree and goal.prune:
+                span = _enclosing_span(tree, home, goal.needed[group])
+                if span <= _clearing_radius(tree, goal, cutoff, group):
+                    continue
+            copies = end - start if visits.in_tree and tree.nodes[home, LEFT] == SOLID else 1
+            for run in range(start, end - copies + 1, QUERIES_AT_ONCE):
+                size = min(end - copies + 1 - run, QUERIES_AT_ONCE)
+                _visit(tree, shadow, visits, goal, cutoff, found, probe, lists, home, run, size, copies)

@@ -8,67 +8,81 @@ from .arrays import Floats, Ints
 from .boxes import block_distances, box_bounds
 from .compiled import helper
 from .heap import replace_largest
-from .lanes import BLOCK, at_most, count_bits, fill_block, first_bit, insert_sorted, store
+from .lanes import BLOCK, at_most, count_bits, fill_block, first_bit, first_lanes, insert_sorted, store
 from .tree import END, LEFT, MAX_DEPTH, PARENT, SOLID, START, Tree, weights_row
+
+LISTED = -1  # in place of a walk's ancestor, where it goes through a shortlist and not the tree
 
 
 class Probe(NamedTuple):
     """One thread's point, working space and results."""
 
     point: Floats
-    pending: Ints  # a stack of nodes to visit
-    bounds: Floats  # and how near each can be
+    pending: Ints  # a stack of nodes to visit, or of shortlisted positions
+    bounds: Floats  # how near each pending node can be
     block: Floats
     smallest: Floats  # the smallest raw distances: sorted if they fit a block, else a max-heap
     positions: Ints  # the neighbours found,
     distances: Floats  # their raw distances,
     copies: Ints  # and how many equal points each stands for
+    effort: Ints  # how many points were measured to find them
 
 
-def new_probe(tree: Tree, wanted: int) -> Probe:
-    size = len(tree.rows)
+def new_probe(tree: Tree, wanted: int, longest_shortlist: int) -> Probe:
+    size = len(tree.rows) + 1
     return Probe(
         point=np.zeros(tree.boxes.shape[2]),
-        pending=np.empty(MAX_DEPTH + 2, np.int64),
+        pending=np.empty(max(MAX_DEPTH + 2, longest_shortlist), np.int64),
         bounds=np.empty(MAX_DEPTH + 2),
         block=np.empty(BLOCK),
-        smallest=np.empty(max(BLOCK, min(wanted, size))),
+        smallest=np.empty(max(BLOCK, wanted)),
         positions=np.empty(size, np.int32),
         distances=np.empty(size),
         copies=np.empty(size, np.int32),
+        effort=np.zeros(1, np.int64),
     )
 
 
 @helper
-def aim(probe: Probe, coordinates: Floats, position: int) -> None:
-    for axis in range(len(coordinates)):
-        probe.point[axis] = coordinates[axis, position]
+def _begin(probe: Probe, home: int, listed: int) -> tuple[int, int]:
+    if listed >= 0:
+        return LISTED, listed
+    probe.pending[0], probe.bounds[0] = home, 0.0
+    return home, 1
 
 
 @helper
-def _next_leaf(
+def _next_run(
     tree: Tree, probe: Probe, weights: Floats, radius: float, reached: int, waiting: int, counting: bool
-) -> tuple[int, bool, int, int]:
-    """Walk outward from the point's own leaf to the next one that the radius touches; -1 at the end.
+) -> tuple[int, int, int, int, int]:
+    """Walk outward from the point's own leaf to the next points that the radius may reach.
 
-    `reached` is the ancestor climbed to so far. When `counting`, a node wholly inside the radius
-    comes back unopened, and is marked so.
+    Gives their positions, how many points each stands for (0 at the walk's end), and the walk's state:
+    the ancestor `reached` so far and the nodes `waiting`. When `counting`, a node wholly inside the
+    radius comes back as no positions and its number of points.
     """
     nodes, pending, bounds = tree.nodes, probe.pending, probe.bounds
+    if reached == LISTED:
+        position = pending[max(waiting - 1, 0)]
+        return position, position + 1, min(waiting, 1), reached, waiting - 1
     while True:
         if waiting:
             waiting -= 1
             node = pending[waiting]
             if bounds[waiting] > radius:
                 continue
-            if bounds[waiting] < 0 or nodes[node, LEFT] < 0:
-                return node, bounds[waiting] < 0, reached, waiting
-            first = np.int64(nodes[node, LEFT])
+            start, end, first = np.int64(nodes[node, START]), np.int64(nodes[node, END]), np.int64(nodes[node, LEFT])
+            if bounds[waiting] < 0:
+                return start, start, end - start, reached, waiting
+            if first == SOLID:
+                return start, start + 1, end - start, reached, waiting
+            if first < 0:
+                return start, end, 1, reached, waiting
             last = first + 1
         else:
             parent = np.int64(nodes[reached, PARENT])
             if parent == reached:
-                return -1, False, reached, waiting
+                return 0, 0, 0, reached, waiting
             first = last = 2 * nodes[parent, LEFT] + 1 - reached
             reached = parent
         before = waiting
@@ -82,54 +96,51 @@ def _next_leaf(
 
 
 @helper
-def _extent(tree: Tree, leaf: int) -> tuple[int, int, int]:
-    """The positions to scan in a leaf, and how many points each stands for."""
-    start, end = np.int64(tree.nodes[leaf, START]), np.int64(tree.nodes[leaf, END])
-    if tree.nodes[leaf, LEFT] == SOLID:
-        return start, start + 1, end - start
-    return start, end, 1
-
-
-@helper
-def count_within(tree: Tree, probe: Probe, home: int, radius: float, enough: int) -> int:
+def count_within(tree: Tree, probe: Probe, home: int, listed: int, radius: float, enough: int, count: int) -> int:
     """How many points are within `radius`, exactly if that is fewer than `enough`.
 
-    `home` is the point's own leaf or, for a point that is not in the tree, its group's root.
+    `home` is the point's own leaf or, for a point that is not in the tree, its group's root. If `listed`
+    is 0 or more, only that many positions in `probe.pending` are looked at. `count` is where to start;
+    -1 means that nothing is counted yet, not even the home leaf.
     """
     weights = tree.weights[weights_row(tree, home)]
-    probe.pending[0], probe.bounds[0], reached, waiting, count = home, 0.0, home, 1, 0
+    reached, waiting = _begin(probe, home, listed)
+    if count >= 0 and listed < 0:
+        waiting = 0
+    count = max(count, 0)
     while count < enough:
-        node, inside, reached, waiting = _next_leaf(tree, probe, weights, radius, reached, waiting, True)
-        if node < 0:
+        start, end, copies, reached, waiting = _next_run(tree, probe, weights, radius, reached, waiting, True)
+        if copies == 0:
             break
-        start, end, copies = _extent(tree, node)
-        if inside:
-            count += (end - start) * copies
-            continue
+        if start == end:
+            count += copies
         while start < end and count < enough:
             raw = block_distances(tree.coordinates, start, probe.point, weights, tree.metric, radius)
-            count += copies * count_bits(at_most(raw, radius) & ((1 << min(BLOCK, end - start)) - 1))
+            count += copies * count_bits(at_most(raw, radius) & first_lanes(end - start))
             start += BLOCK
     return count
 
 
 @helper
-def find_nearest(tree: Tree, probe: Probe, home: int, wanted: int) -> tuple[float, int]:
-    """The raw distance to the `wanted`-th nearest point, and how many entries of the probe are within it."""
+def find_nearest(tree: Tree, probe: Probe, home: int, listed: int, wanted: int) -> tuple[float, int]:
+    """The raw distance to the `wanted`-th nearest point, and how many entries of the probe it filled.
+
+    They hold every point within that distance, and some beyond.
+    """
     weights, smallest = tree.weights[weights_row(tree, home)], probe.smallest
-    probe.pending[0], probe.bounds[0], reached, waiting = home, 0.0, home, 1
+    reached, waiting = _begin(probe, home, listed)
     radius, found, ascending = np.inf, 0, fill_block(np.inf)
     if wanted > BLOCK:
         for index in range(wanted):
             smallest[index] = np.inf
     while True:
-        node, _, reached, waiting = _next_leaf(tree, probe, weights, radius, reached, waiting, False)
-        if node < 0:
-            break
-        start, end, copies = _extent(tree, node)
+        start, end, copies, reached, waiting = _next_run(tree, probe, weights, radius, reached, waiting, False)
+        if copies == 0:
+            return radius, found
+        probe.effort[0] += end - start
         for block in range(start, end, BLOCK):
             raw = block_distances(tree.coordinates, block, probe.point, weights, tree.metric, radius)
-            bits = at_most(raw, radius) & ((1 << min(BLOCK, end - block)) - 1)
+            bits = at_most(raw, radius) & first_lanes(end - block)
             if not bits:
                 continue
             store(probe.block, 0, raw)
@@ -148,13 +159,6 @@ def find_nearest(tree: Tree, probe: Probe, home: int, wanted: int) -> tuple[floa
             if wanted <= BLOCK:
                 store(smallest, 0, ascending)
             radius = smallest[wanted - 1 if wanted <= BLOCK else 0]
-    kept = 0
-    for entry in range(found):
-        distance = probe.distances[entry]
-        probe.positions[kept], probe.copies[kept] = probe.positions[entry], probe.copies[entry]
-        probe.distances[kept] = distance
-        kept += distance <= radius
-    return radius, kept
 
 
 @helper

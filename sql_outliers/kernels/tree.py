@@ -15,6 +15,7 @@ from .lanes import (
     count_bits,
     fill_block,
     first_bit,
+    first_lanes,
     highest,
     keep,
     larger,
@@ -25,7 +26,7 @@ from .lanes import (
     subtract,
     total,
 )
-from .threads import for_each, share
+from .threads import for_each, share, worth_using
 
 # A node's fields. Its right child follows its left one, and a root is its own parent.
 START, END, LEFT, PARENT, GROUP = range(5)
@@ -51,6 +52,7 @@ class Tree(NamedTuple):
 def by_axis(columns: list[Floats], threads: int) -> Floats:
     """The columns in one array, padded so that a block may be loaded at any point."""
     size = len(columns[0])
+    threads = worth_using(threads, size)
     # An odd number of cache lines a row keeps the axes from evicting each other.
     coordinates = np.empty((len(columns), ((size + BLOCK) // 8 + 1 | 1) * 8))
     coordinates[:, size:] = 0
@@ -157,7 +159,7 @@ def _choose_split(tree: Tree, node: int, start: int, end: int, sample: Floats) -
 def _find_strays(key: Floats, at: int, end: int, value: float, flip: int, strays: Ints, held: int) -> tuple[int, int]:
     """Add the positions on the wrong side of `value` to `strays` until it is nearly full."""
     while at < end and held + BLOCK <= len(strays):
-        bits = (below(load_block(key, at), value) ^ flip) & ((1 << min(BLOCK, end - at)) - 1)
+        bits = (below(load_block(key, at), value) ^ flip) & first_lanes(end - at)
         while bits:
             strays[held] = at + first_bit(bits)
             held += 1
@@ -171,7 +173,7 @@ def _partition(tree: Tree, start: int, end: int, axis: int, value: float, strays
     """Move the points below `value` to the front, and return where the others start."""
     key, middle = tree.coordinates[axis], start
     for block in range(start, end, BLOCK):
-        middle += count_bits(below(load_block(key, block), value) & ((1 << min(BLOCK, end - block)) - 1))
+        middle += count_bits(below(load_block(key, block), value) & first_lanes(end - block))
     left, right, lefts, rights = start, middle, 0, 0
     while left < middle or lefts:
         left, lefts = _find_strays(key, left, middle, value, -1, strays[0], lefts)

@@ -84,6 +84,7 @@ def _most_near(options: Options, sizes: "Ints", others: "Ints") -> "Ints":
 
 
 def _kernel(batch: "Batch", options: Options) -> "Findings":
+    from ..kernels.index import Index
     from ..kernels.judge import Request, judge
     from ..kernels.neighbours import CountWithin, locator
 
@@ -91,7 +92,7 @@ def _kernel(batch: "Batch", options: Options) -> "Findings":
     return judge(
         batch,
         Request(options["all_rows"]),
-        lambda layer: CountWithin(layer, metric, options["d"], most_near, _ROWS_THAT_EXPLAIN, prune, batch.threads),
+        lambda layer: CountWithin(Index(layer.baseline, layer.weights, metric, batch.threads), _ROWS_THAT_EXPLAIN, options["d"], most_near, prune),
         locator(metric),
     )
 

@@ -28,6 +28,7 @@ def _prepare(options: Options) -> Options:
 
 
 def _kernel(batch: "Batch", options: Options) -> "Findings":
+    from ..kernels.index import Index
     from ..kernels.judge import Request, judge
     from ..kernels.neighbours import KthNeighbour, locator
 
@@ -35,7 +36,7 @@ def _kernel(batch: "Batch", options: Options) -> "Findings":
     return judge(
         batch,
         Request(options["all_rows"], options["n"], options["per_group"], options["threshold"]),
-        lambda layer: KthNeighbour(layer, metric, options["k"], mean, prune, batch.threads),
+        lambda layer: KthNeighbour(Index(layer.baseline, layer.weights, metric, batch.threads), options["k"], mean, prune),
         locator(metric),
     )
 
