@@ -1,1 +1,37 @@
-from .engines.duckdb import connect, register
+"""Exact outlier detection inside the database. Start with `register(con)` or `connect()`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .errors import OutlierError
+from .methods import METHODS
+
+if TYPE_CHECKING:
+    from .engines.duckdb import connect, register
+    from .frontends.functions import sql
+    from .frontends.result import Result
+
+# Imported on first use, so that the command line's help need not wait for DuckDB.
+_HOMES = {
+    "connect": "engines.duckdb",
+    "register": "engines.duckdb",
+    "sql": "frontends.functions",
+    "Result": "frontends.result",
+}
+
+__all__ = ["OutlierError", "Result", "connect", "register", "sql"]
+
+
+def __getattr__(name: str) -> Any:
+    if name in METHODS:
+        value = import_module(".frontends.functions", __name__).function_for(METHODS[name])
+    elif name in _HOMES:
+        value = getattr(import_module(f".{_HOMES[name]}", __name__), name)
+    else:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = value
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *METHODS]

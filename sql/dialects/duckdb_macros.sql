@@ -3,7 +3,8 @@
 ATTACH ':memory:' AS {{ home }} (READ_WRITE);
 
 CREATE MACRO {{ home }}._planned(plan) AS
-    CASE WHEN starts_with(plan, {{ error_mark | literal }}) THEN error(plan[2:]) ELSE plan END;
+    {# The lambda has the planner run once, however often its answer is used. #}
+    list_transform([plan], lambda text: if(starts_with(text, {{ error_mark | literal }}), error(text[2:]), text))[1];
 
 CREATE MACRO {{ home }}._number
 {% for type in ['DOUBLE', 'BOOLEAN'] %}

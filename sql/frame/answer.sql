@@ -25,4 +25,4 @@ SELECT * FROM (
     {% endif %}
     OFFSET 0
 )
-ORDER BY outlier_score DESC NULLS LAST
+ORDER BY outlier_score DESC NULLS LAST{{ ', _outlier_judged NULLS FIRST' if with_tally }}

@@ -24,7 +24,7 @@ WITH
 {% endblock %}
 {% if n and reference %}
 cutoffs AS (
-    SELECT {{ groups }}score AS cutoff
+    SELECT {{ each('g# AS home#, ', g, '') }}score AS cutoff
     FROM scores
     WHERE tally = 0 AND isfinite(score)
     QUALIFY row_number() OVER ({{ ranked_in }}ORDER BY score DESC) = {{ n }}
@@ -37,8 +37,8 @@ source_scores AS (
     UNION ALL BY NAME
     SELECT {{ groups }}1 AS tally, {{ engine.infinity }} AS score, blame, expected,
         {{ 'row_id' if numbered else 'if(row_number() OVER (PARTITION BY ' ~ groups ~ 'point) = 1, point, NULL) AS point' }},
-        {{ wording.NOVEL | sentence(name=pieces.blamed_name, value=engine.shown('point[blame]', 0, 'type'),
-            expected=engine.shown('expected', 0, 'type')) }} AS reason
+        {{ wording.NOVEL | sentence(name=pieces.blamed_name, value=pieces.value_shown('point[blame]'),
+            expected=pieces.value_shown('expected')) }} AS reason
     FROM (SELECT *, {{ pieces.blamed_type }} AS type FROM novel_points)
     {% endif %}
 ),
@@ -58,7 +58,7 @@ verdicts AS MATERIALIZED (
         , false) END AS is_outlier
     FROM {{ 'source_scores' if reference else 'scores' }} AS ranked
     {% if n and reference %}
-    LEFT JOIN cutoffs ON {{ engine.same_group('ranked', 'cutoffs', g if per_group else 0) }}
+    LEFT JOIN cutoffs ON {{ each('g# IS NOT DISTINCT FROM home#', g if per_group else 0, ' AND ') or 'true' }}
     {% endif %}
 ),
 {% if not uses_kernel %}
@@ -70,7 +70,9 @@ tally AS (
         sum(hash(score)) FILTER (is_outlier) AS fingerprint,
         {% endif %}
         sum(tally) FILTER (score IS NOT NULL) AS judged,
+        {% if with_tally %}
         sum(tally) FILTER (score IS NULL) AS unjudged,
+        {% endif %}
         arg_max(reason, coalesce(baseline_rows, -1)) FILTER (score IS NULL) AS obstacle
     FROM verdicts
 ),

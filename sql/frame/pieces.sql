@@ -10,6 +10,11 @@ typeof((SELECT row({% for name in columns + group_by %}{{ source_rows }}.{{ name
 {%- endset %}
 {% set blamed_name = columns | literal ~ '[blame]' %}
 
+{# A stored value, to ten digits or as many more as tell it from what was expected. #}
+{% macro value_shown(value) -%}
+{{ engine.shown(value, 'least(abs(' ~ value ~ ') / 1e6, abs(point[blame] - expected))', 'type') }}
+{%- endmacro %}
+
 {# The source's columns, less those that the result replaces. #}
 {% macro own_columns(extras) -%}
 COLUMNS(lambda name: lower(name) NOT IN {{ (['is_outlier', 'outlier_score', 'outlier_rank', 'outlier_column',

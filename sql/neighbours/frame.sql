@@ -1,6 +1,7 @@
 {# The neighbour methods as SQL. A method fills `measures` with steps that end in
    measures(row_id, score, detail). What it expects is the median of the `rows_that_explain` nearest rows. #}
 {% extends 'frame/frame.sql' %}
+{% import 'frame/pieces.sql' as pieces with context %}
 {% import 'neighbours/metrics.sql' as metrics with context %}
 
 {% block scores %}
@@ -74,7 +75,7 @@ blamed AS (
     name=pieces.blamed_name, value='value_text', expected=engine.shown('expected', 'abs(value - expected)', 'type'),
     score=engine.rounded('score', 'score'), detail='detail', others='baseline_rows' if reference else 'baseline_rows - 1') %}
 reasons AS (
-    SELECT row_id, blame, expected, {{ engine.shown('value', 0, 'type') }} AS value_text, CASE
+    SELECT row_id, blame, expected, {{ pieces.value_shown('value') }} AS value_text, CASE
         WHEN isinf(value) THEN {{ wording.INFINITE | sentence(**fields) }}
         ELSE concat_ws('; ', if(value <> expected, {{ wording.UNEXPECTED | sentence(**fields) }}, NULL), {{ evidence | sentence(**fields) }})
     END AS reason

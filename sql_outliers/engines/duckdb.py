@@ -1,4 +1,4 @@
-"""Registers the functions with a DuckDB database, and runs calls on it."""
+"""Registers the functions with a DuckDB database."""
 
 import re
 import threading
@@ -20,6 +20,10 @@ _UDFS: tuple[tuple[str, Any, Any, str, Any], ...] = (
     ("_sql_outliers_plan", udfs.plan_call, ["VARCHAR"] * 3, "VARCHAR", "native"),
     ("_sql_outliers_kernel", udfs.call_kernel, None, udfs.FINDINGS_TYPE, "arrow"),
 )
+
+
+class NamespaceTaken(OutlierError):
+    pass
 
 
 def connect(database: Any = ":memory:", **settings: Any) -> DuckDBPyConnection:
@@ -76,7 +80,7 @@ def _has_function(cursor: DuckDBPyConnection, name: str) -> bool:
 def _refuse_collision(cursor: DuckDBPyConnection, namespace: str) -> None:
     names = cursor.execute("SELECT database_name, schema_name FROM duckdb_schemas()").fetchall()
     if any(name.lower() == namespace.lower() for pair in names for name in pair):
-        raise OutlierError(
+        raise NamespaceTaken(
             f"You have a database or schema called {namespace!r}, which is where the functions would go. "
             "Choose another name for them: register(con, namespace='odd')."
         )

@@ -5,6 +5,7 @@ database goes on calling it. They have no annotations that DuckDB could mistake 
 """
 
 import json
+from functools import lru_cache
 from typing import Any
 
 from ..errors import OutlierError
@@ -18,6 +19,7 @@ FINDINGS_TYPE = (
 )
 
 
+@lru_cache(maxsize=256)
 def plan_call(namespace: str, name: str, arguments: str) -> str:
     """The call's SQL, or a marked message: an exception would reach the user wrapped in noise."""
     try:

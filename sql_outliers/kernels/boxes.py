@@ -21,6 +21,8 @@ from .lanes import (
 )
 from .metrics import CHEBYSHEV, MANHATTAN
 
+UNWEIGHTED = -1.0  # A row of weights ends in this if they are all 1.
+
 # A box's distance is summed in another order than a point's, so its bounds are widened by this share.
 _ROUNDING = 1e-11
 
@@ -40,11 +42,15 @@ def block_distances(
 ) -> Any:
     """From `point` to the block of points at `start`. It may stop early once all are past `radius`."""
     sums = fill_block(0.0)
+    if metric != MANHATTAN and metric != CHEBYSHEV and weights[-1] == UNWEIGHTED:
+        # The usual case has a loop of its own, with no branches in it.
+        for axis in range(coordinates.shape[0]):
+            gaps = subtract(load_block(coordinates, axis * coordinates.shape[1] + start), point[axis])
+            sums = add(sums, multiply(gaps, gaps))
+        return sums
     for axis in range(coordinates.shape[0]):
         gaps = subtract(load_block(coordinates, axis * coordinates.shape[1] + start), point[axis])
-        if weights[axis] != 1:
-            gaps = multiply(gaps, weights[axis])
-        sums = _accumulate(sums, gaps, metric)
+        sums = _accumulate(sums, multiply(gaps, weights[axis]), metric)
         if axis & 7 == 7 and not at_most(sums, radius):
             break
     return sums

@@ -6,6 +6,7 @@ from .arrays import Floats, Ints
 from .batch import Rows
 from .compiled import helper, kernel
 from .index import Index, Neighbourhoods
+from .lanes import BLOCK, fill_block, insert_sorted, store
 
 
 def median_of_nearest(index: Index, queries: Rows, positions: Ints, k: int, own: int) -> Floats:
@@ -13,7 +14,7 @@ def median_of_nearest(index: Index, queries: Rows, positions: Ints, k: int, own:
     order, sizes = np.argsort(positions), index.baseline.group_sizes
     near = index.neighbourhoods(queries.take(positions[order]), sizes > own, np.minimum(sizes, k + own))
     centres = np.full((len(positions), len(queries.columns)), np.nan)
-    most = int(np.diff(near.extents).max(initial=0))
+    most = int(np.diff(near.extents).max(initial=BLOCK))
     _fill_centres(index.tree.coordinates, near, own, order[near.rows], centres, np.empty(most), np.empty(most, np.int32))
     return centres
 
@@ -46,6 +47,19 @@ def _select(values: Floats, copies: Ints, size: int, rank: int) -> float:
             low, rank = greater, rank - under - equal
 
 
+@helper
+def _median(values: Floats, copies: Ints, size: int, count: int) -> float:
+    if count > BLOCK:
+        return _select(values, copies, size, (count - 1) // 2) / 2 + _select(values, copies, size, count // 2) / 2
+    ascending = fill_block(np.inf)
+    for entry in range(size):
+        for _ in range(copies[entry]):
+            ascending = insert_sorted(ascending, values[entry])
+    store(values, 0, ascending)
+    median: float = values[(count - 1) // 2] / 2 + values[count // 2] / 2
+    return median
+
+
 @kernel
 def _fill_centres(
     coordinates: Floats, near: Neighbourhoods, own: int, targets: Ints, centres: Floats, values: Floats, copies: Ints
@@ -59,7 +73,4 @@ def _fill_centres(
                 values[entry - start] = coordinates[axis, near.neighbours[entry]]
                 copies[entry - start] = near.copies[entry] - itself
                 to_remove, count = to_remove - itself, count + copies[entry - start]
-            centre = 0.0
-            for rank in range((count - 1) // 2, count // 2 + 1):
-                centre += _select(values, copies, end - start, rank) / (2 - count % 2)
-            centres[targets[query], axis] = centre
+            centres[targets[query], axis] = _median(values, copies, end - start, count)

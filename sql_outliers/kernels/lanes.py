@@ -15,7 +15,7 @@ from numba.extending import intrinsic, models, register_model
 BLOCK = 32  # points handled at once
 QUAD = 4  # coordinates of a box handled at once
 
-_INT32, _INT64, _DOUBLE = ir.IntType(32), ir.IntType(64), ir.DoubleType()
+_INT8, _INT32, _INT64, _DOUBLE = ir.IntType(8), ir.IntType(32), ir.IntType(64), ir.DoubleType()
 
 
 class Lanes(types.Type):  # type: ignore[misc]
@@ -66,6 +66,18 @@ def _loader(width: int) -> Any:
         return Lanes(width)(array, index), emit
 
     return intrinsic(load)
+
+
+def _load_quads(_: Any, array: Any, index: Any, stride: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        start, quad = address(context, builder, signature, arguments), ir.VectorType(_DOUBLE, QUAD).as_pointer()
+        places = [builder.gep(start, [builder.mul(arguments[2], _INT64(step))]) for step in range(BLOCK // QUAD)]
+        parts = [builder.load(builder.bitcast(place, quad), align=8) for place in places]
+        while len(parts) > 1:
+            parts = [_shuffle(builder, *parts[at : at + 2], range(2 * parts[0].type.count)) for at in range(0, len(parts), 2)]
+        return parts[0]
+
+    return Lanes(BLOCK)(array, index, types.int64), emit
 
 
 def _filler(width: int) -> Any:
@@ -145,6 +157,26 @@ def _first_lanes(builder: Any, count: Any) -> Any:
     return builder.sub(builder.shl(_INT64(1), count), _INT64(1))
 
 
+def _append_bits(_: Any, array: Any, index: Any, bits: Any, base: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        eight = ir.VectorType(_INT32, 8)
+        set_bits = [[bit for bit in range(8) if byte >> bit & 1] for byte in range(256)]
+        table = context.insert_unique_const(
+            builder.module, "set_bits", cgutils.create_constant_array(_INT8, [bit for bits in set_bits for bit in (bits + [0] * 8)[:8]])
+        )
+        table = builder.bitcast(table, ir.VectorType(_INT8, 8).as_pointer())
+        start, added = address(context, builder, signature, arguments), _INT64(0)
+        for shift in range(0, BLOCK, 8):
+            byte = builder.and_(builder.lshr(arguments[2], _INT64(shift)), _INT64(255))
+            base = _spread(builder, builder.trunc(builder.add(arguments[3], _INT64(shift)), _INT32), 8)
+            numbers = builder.add(builder.zext(builder.load(builder.gep(table, [byte]), align=1), eight), base)
+            builder.store(numbers, builder.bitcast(builder.gep(start, [added]), eight.as_pointer()), align=4)
+            added = builder.add(added, builder.ctpop(byte))
+        return added
+
+    return types.int64(array, index, types.int64, types.int64), emit
+
+
 def _four_dots(_: Any, target: Any, block: Any, queries: Any, chosen: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         target, block, queries, chosen = (
@@ -178,6 +210,7 @@ def _insert_sorted(builder: Any, ascending: Any, value: Any) -> Any:
 
 
 load_block, load_quad = _loader(BLOCK), _loader(QUAD)  # (array, flat index)
+load_quads: Any = intrinsic(_load_quads)  # (array, flat index, stride): a block made of spaced quads
 fill_block, fill_quad = _filler(BLOCK), _filler(QUAD)
 store: Any = intrinsic(_store)  # (array, flat index, lanes)
 keep: Any = intrinsic(_keep)  # (lanes, how many to keep, what replaces the rest)
@@ -192,5 +225,8 @@ total, highest, lowest = _reduction(ir.IRBuilder.fadd), _reduction(_larger), _re
 count_bits = _on_integer(ir.IRBuilder.ctpop)
 first_bit = _on_integer(lambda builder, bits: builder.cttz(bits, ir.IntType(1)(0)))
 first_lanes = _on_integer(_first_lanes)  # the bits of the first so many lanes of a block
+# (32-bit array, index, a block's bits, base): writes base + each set bit's number, without a branch,
+# and returns how many. It may overwrite a whole block of the array.
+append_bits: Any = intrinsic(_append_bits)
 # (4 blocks of results, axes x BLOCK float32 points, float32 queries, the rows of up to 4 of them)
 four_dots: Any = intrinsic(_four_dots)

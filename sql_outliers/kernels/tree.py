@@ -1,28 +1,30 @@
 """A k-d tree for each group, with points stored by column so that a leaf is scanned in lanes."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .arrays import Floats, Ints
 from .atomics import fetch_add
-from .boxes import box_bounds
+from .boxes import UNWEIGHTED, box_bounds
 from .compiled import helper, kernel
 from .lanes import (
     BLOCK,
     QUAD,
+    append_bits,
     below,
     count_bits,
     fill_block,
-    first_bit,
     first_lanes,
     highest,
     keep,
     larger,
     load_block,
+    load_quads,
     lowest,
     multiply,
     smaller,
+    store,
     subtract,
     total,
 )
@@ -63,8 +65,9 @@ def by_axis(columns: list[Floats], threads: int) -> Floats:
 def build_tree(columns: list[Floats], offsets: Ints, weights: Floats | None, metric: int, threads: int) -> Tree:
     size, groups, axes = len(columns[0]), len(offsets) - 1, len(columns)
     width = -(-axes // QUAD) * QUAD
-    padded_weights = np.zeros((1 if weights is None else groups, width))
+    padded_weights = np.zeros((1 if weights is None else groups, width + 1))
     padded_weights[:, :axes] = 1 if weights is None else weights
+    padded_weights[:, -1] = UNWEIGHTED * (weights is None)
     capacity = groups + 2 * size // _SMALLEST_LEAF
     nodes = np.empty((capacity, 5), np.int32)
     roots = np.arange(groups)
@@ -117,33 +120,36 @@ def _fit_box(tree: Tree, node: int, start: int, end: int) -> None:
 
 
 @helper
-def _take_sample(column: Floats, start: int, end: int, sample: Floats) -> None:
+def _sample(column: Floats, start: int, end: int, sample: Floats) -> Any:
+    """A block of values from all over a node."""
     step = (end - start) // BLOCK
+    if step <= 32:  # Quads are quicker to load, and a small node's points are well mixed.
+        stride = (end - start - QUAD) // (BLOCK // QUAD - 1)
+        return load_quads(column, start, stride)
     for index in range(BLOCK):
         # The jitter keeps periodic data from giving the same value every time.
         sample[index] = column[start + index * step + ((index * 40503 & 65535) * step >> 16)]
+    return load_block(sample, 0)
 
 
 @helper
 def _choose_split(tree: Tree, node: int, start: int, end: int, sample: Floats) -> tuple[int, float]:
     """An axis and a value with points on both sides, or axis -1 if the points are all equal."""
     coordinates, weights = tree.coordinates, tree.weights[weights_row(tree, node)]
-    axis, widest = -1, 0.0
+    axis, widest, chosen = -1, 0.0, fill_block(0.0)
     for candidate in range(len(coordinates)):
-        _take_sample(coordinates[candidate], start, end, sample)
-        values = multiply(subtract(load_block(sample, 0), sample[0]), weights[candidate])
-        values = subtract(values, total(values) / BLOCK)
-        variance = total(multiply(values, values))
+        values = _sample(coordinates[candidate], start, end, sample)
+        gaps = multiply(subtract(values, lowest(values)), weights[candidate])
+        variance = total(multiply(gaps, gaps)) - total(gaps) ** 2 / BLOCK
         if variance > widest:
-            axis, widest = candidate, variance
+            axis, widest, chosen = candidate, variance, values
     if axis >= 0:
-        _take_sample(coordinates[axis], start, end, sample)
-        values, median, imbalance = load_block(sample, 0), 0.0, BLOCK
-        for value in sample:
-            off_centre = abs(count_bits(below(values, value)) - BLOCK // 2)
-            if off_centre < imbalance:
-                median, imbalance = value, off_centre
-        return axis, median
+        # The sample's median or, among ties, the value that comes nearest to halving it.
+        store(sample, 0, chosen)
+        best = BLOCK * BLOCK
+        for index in range(BLOCK):
+            best = min(best, abs(count_bits(below(chosen, sample[index])) - BLOCK // 2) * BLOCK + index)
+        return axis, sample[best % BLOCK]
     _fit_box(tree, node, start, end)
     value = 0.0
     for candidate in range(len(coordinates)):
@@ -160,10 +166,7 @@ def _find_strays(key: Floats, at: int, end: int, value: float, flip: int, strays
     """Add the positions on the wrong side of `value` to `strays` until it is nearly full."""
     while at < end and held + BLOCK <= len(strays):
         bits = (below(load_block(key, at), value) ^ flip) & first_lanes(end - at)
-        while bits:
-            strays[held] = at + first_bit(bits)
-            held += 1
-            bits &= bits - 1
+        held += append_bits(strays, held, bits, at)
         at += BLOCK
     return at, held
 

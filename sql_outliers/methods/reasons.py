@@ -20,15 +20,15 @@ def write_reasons(findings: Findings, options: Options, types: list[str]) -> np.
     count, values, expected, blame = len(flagged.rows), flagged.values, flagged.expected, flagged.blame
     with np.errstate(invalid="ignore"):
         gaps = np.abs(values - expected)
+    evidence = options["evidence"]
     fields = {
         "name": np.array(options["columns"], object)[blame].tolist(),
-        "value": display.cells(values, 0.0, blame, types),
+        "value": display.cells(values, np.fmin(np.abs(values) / 1e6, gaps), blame, types),
         "expected": display.cells(expected, gaps, blame, types),
         "score": display.numbers(flagged.scores, flagged.scores),
-        "detail": display.numbers(flagged.details, flagged.details),
+        "detail": display.numbers(flagged.details, flagged.details) if "{detail}" in evidence else (),
         "others": (flagged.baseline_rows - (not options["reference"])).tolist(),
     }
-    evidence = options["evidence"]
     texts = np.array(display.sentences(f"{wording.UNEXPECTED}; {evidence}", count, **fields), object)
     for sentence, applies in ((evidence, ~(gaps > 0)), (wording.INFINITE, np.isinf(values))):
         if applies.any():

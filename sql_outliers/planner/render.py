@@ -63,7 +63,7 @@ def render(template: str, dialect: str = "duckdb", **values: Any) -> str:
 def plan(call: Call, dialect: str = "duckdb", namespace: str | None = None, with_tally: bool = False) -> str:
     """The call's SQL. Without a `namespace` it uses nothing registered unless it needs a kernel.
 
-    `with_tally` adds the counts of rows judged and not judged to each row, and to one empty row.
+    `with_tally` adds the counts of rows judged and not judged in a last row of their own.
     """
     options = dict(call.arguments)
     options |= call.method.prepare(options)

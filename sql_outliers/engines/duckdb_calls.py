@@ -1,0 +1,42 @@
+"""Runs a call from Python on a DuckDB connection."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from ..errors import OutlierError
+from ..planner.call import Call
+from ..planner.render import DEFAULT_NAMESPACE, plan
+from .duckdb import NamespaceTaken, register
+
+_SPARE_NAMESPACE = "_sql_outliers"
+_TALLY = ["_outlier_judged", "_outlier_unjudged"]
+_BAD_INPUT = (duckdb.ProgrammingError, duckdb.DataError, duckdb.IOException)
+
+
+def run_call(con: Any, call: Call, variables: Mapping[str, Any]) -> tuple[pa.Table, int | None, int | None]:
+    """The result, and how many rows were and were not judged."""
+    try:
+        register(con, namespace := DEFAULT_NAMESPACE)
+    except NamespaceTaken:
+        register(con, namespace := _SPARE_NAMESPACE)
+    query = plan(call, namespace=namespace, with_tally=call.method.judges_rows)
+    try:
+        # DuckDB looks for data frames among the variables of the code that calls it, so that code gets these.
+        table = eval("_con.sql(_query).to_arrow_table()", {**variables, "_con": con, "_query": query})
+    except _BAD_INPUT as error:
+        raise OutlierError(_without_noise(str(error))) from None
+    if not call.method.judges_rows:
+        return table, None, None
+    judged, unjudged = (table[name][-1].as_py() for name in _TALLY)
+    return table.slice(0, len(table) - 1).drop_columns(_TALLY), judged, unjudged
+
+
+def _without_noise(message: str) -> str:
+    """DuckDB's message, without its error class or its quotation of SQL that the user never wrote."""
+    if "_sql_outliers_kernel does not exist" in message:
+        return "This transaction began before the functions were registered. Commit it, or call register(con) first."
+    return re.sub(r"\A[\w ]+ Error: |\s*\nLINE \d+:.*", "", message, flags=re.DOTALL)

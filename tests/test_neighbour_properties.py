@@ -1,0 +1,123 @@
+"""Every algorithm and metric against the brute-force definitions."""
+
+import math
+
+import numpy as np
+import oracle
+import pytest
+from cases import METRICS, SHAPES, Case, make_points
+from scipy.spatial.distance import cdist
+from support import by_id, call, column, store_points
+
+
+def assert_same_explanations(answers):
+    for answer in answers[1:]:
+        for ours, theirs in zip(*(sorted(rows, key=lambda row: row["id"]) for rows in (answers[0], answer)), strict=True):
+            if ours["is_outlier"] == theirs["is_outlier"]:
+                assert ours["outlier_column"] == theirs["outlier_column"]
+                assert ours["outlier_expected"] == pytest.approx(theirs["outlier_expected"])
+                assert ours["outlier_reason"] == theirs["outlier_reason"]
+
+
+def has_exact_ties(case):
+    """Whether every algorithm sees the same neighbours tie, which rounding can spoil."""
+    return case.space["scale"] == "none" and case.metric not in ("cosine", "haversine")
+
+
+@pytest.mark.parametrize("seed", range(50))
+def test_knn(con, seed):
+    case = Case(con, seed)
+    options = {"k": case.pick(1, 3, 10, 40), "aggregate": case.pick("kth", "mean")}
+    score = oracle.knn(options["k"], options["aggregate"], case.metric)
+    scores = oracle.score_rows(score, case.points, case.groups, case.reference, **case.space)
+    rivals = case.reference and (oracle.score_rows(score, *case.reference, **case.space), case.reference[1])
+    typical = np.median([score for score in scores if score is not None and math.isfinite(score)] or [1])
+    cut = case.pick({"n": 1}, {"n": 7}, {"n": 2, "per_group": True}, {"threshold": float(typical)})
+    verdicts = oracle.verdicts(scores, case.groups, rivals=rivals, **cut)
+    answers = [
+        case.check("knn", scores, verdicts, algorithm=algorithm, **options, **cut, **case.space)
+        for algorithm in ("partition", "index", "nested_loop")
+    ]
+    if has_exact_ties(case):
+        assert_same_explanations(answers)
+
+
+@pytest.mark.parametrize("seed", range(100, 150))
+def test_distance(con, seed):
+    case = Case(con, seed)
+    d = case.pick(0.0, 0.5, 1.0, 2.0) if has_exact_ties(case) else case.pick(0.0123, 0.456, 1.234)
+    d *= 3000 if case.metric == "haversine" else 1
+    rule = case.pick({"k": 0}, {"k": 4}, {"p": 9}, {"fraction": 0.8})
+    found = oracle.score_rows(oracle.distance(d, case.metric, **rule), case.points, case.groups, case.reference, **case.space)
+    scores, verdicts, near = zip(*(row if isinstance(row, tuple) else (row, row and True, None) for row in found), strict=True)
+    answers = [
+        case.check("distance", scores, verdicts, d=d, algorithm=algorithm, **rule, **case.space)
+        for algorithm in ("partition", "index", "nested_loop", "cells")
+    ]
+    assert all(by_id(answer, "outlier_near") == list(near) for answer in answers)
+    if has_exact_ties(case):
+        assert_same_explanations(answers)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(("width", "metric"), [(2, "euclidean"), (5, "manhattan"), (7, "chebyshev"), (40, "euclidean")])
+def test_deep_trees_and_shortlists(con, shape, width, metric):
+    random = np.random.default_rng(width)
+    points, groups = make_points(random, 3000, width, shape), random.random(3000) < 0.3
+    columns = store_points(con, points, g=groups)
+    gaps = cdist(points, points, metric.replace("manhattan", "cityblock"))
+    gaps = np.sort(np.where(groups[:, None] == groups, gaps, np.inf), axis=1)[:, 1:]
+    options = {"metric": metric, "group_by": "g"}
+    for k in (4, 50):
+        assert by_id(call(con, "knn", "t", columns, k=k, all_rows=True, **options)) == pytest.approx(gaps[:, k - 1], rel=1e-12)
+        top = np.sort(gaps[:, :k].mean(axis=1))[::-1][:20]
+        found = call(con, "knn", "t", columns, k=k, n=20, aggregate="mean", **options)
+        assert column(found, "outlier_score")[:20] == pytest.approx(top, rel=1e-12)
+        d = np.quantile(gaps[:, k], 0.98) * (1 + 1e-7)
+        near = (gaps <= d).sum(axis=1)
+        assert by_id(call(con, "distance", "t", columns, d=d, k=k, **options), "outlier_near") == list(near[near <= k])
+    assert by_id(call(con, "distance", "t", columns, d=d, k=0, all_rows=True, **options), "outlier_near") == list(near)
+
+
+@pytest.mark.parametrize("factor", [1e-25, 1e25])
+def test_wide_points_beyond_float32(con, factor):
+    points = np.random.default_rng(0).normal(size=(700, 30)) * factor
+    found = call(con, "knn", "t", store_points(con, points), k=2, all_rows=True)
+    assert by_id(found) == pytest.approx(np.sort(cdist(points, points), axis=1)[:, 2], rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize("per_group", [False, True])
+def test_more_groups_than_one_kernel_call_takes(con, per_group):
+    values = np.random.default_rng(1).normal(size=(5000, 3))
+    store_points(con, values.reshape(-1, 1), g=np.repeat(np.arange(5000), 3))
+    scores = np.sort(np.abs(values[:, :, None] - values[:, None]), axis=2)[:, :, 1]
+    wanted = scores == scores.max(axis=1, keepdims=True) if per_group else scores == scores.max()
+    found = call(con, "knn", "t", "c0", k=1, n=1, group_by="g", per_group=per_group)
+    assert by_id(found, "id") == list(np.flatnonzero(wanted))
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_pairs_and_point_distance(con, metric):
+    points = make_points(np.random.default_rng(2), 9, 2, "normal", metric)
+    pairs = call(con, "pairs", "t", store_points(con, points), metric=metric)
+    assert len(pairs) == 9 * 8
+    for pair in pairs:
+        a, b = points[pair["a"]["id"]], points[pair["b"]["id"]]
+        assert pair["distance"] == pytest.approx(oracle.distances(a, b[None], metric)[0])
+    direct = con.execute("SELECT outlier.point_distance(?, ?, ?)", [a.tolist(), b.tolist(), metric]).fetchone()[0]
+    assert direct == pytest.approx(pair["distance"])
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_choose_d_and_cells_agree_with_distance(con, shape):
+    columns = store_points(con, make_points(np.random.default_rng(3), 300, 2, shape), g=np.arange(300) < 2)
+    choices = call(con, "choose_d", "t", columns, k=3, group_by="g")
+    assert len(choices) >= 3
+    for choice in choices:
+        assert len(call(con, "distance", "t", columns, k=3, d=choice["d"], group_by="g")) == choice["outliers"]
+    options = {"k": 3, "d": choices[2]["d"], "group_by": "g"}
+    cells = call(con, "cells", "t", columns, **options)
+    rows = {verdict: sum(cell["rows"] for cell in cells if cell["verdict"] == verdict) for verdict in ("outliers", "compare", "normal")}
+    assert sum(rows.values()) == 300
+    assert rows["outliers"] <= choices[2]["outliers"] <= rows["outliers"] + rows["compare"]
+    assert rows["normal"] > 150
