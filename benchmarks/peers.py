@@ -25,3 +25,23 @@ def brute_force(points, k, radius=np.inf):
 def neighbour_peers(rows, width):
     """Those that could be the fastest. Brute force is quadratic, and pykdtree stops at 127 columns."""
     return [scipy_tree] + [pykdtree] * (width < 128) + [brute_force] * (rows <= 100_000 and width >= 8)
+
+
+def scipy_counts(points, radius):
+    tree = cKDTree(points, balanced_tree=False)
+    return tree.query_ball_point(points[tree.indices], radius, return_length=True, workers=-1)
+
+
+def scipy_tree_by_group(points, k):
+    """One tree for all groups, which are the last column: stretching it keeps them apart."""
+    points[:, -1] *= 10 * np.ptp(points[:, :-1])
+    return scipy_tree(points, k)
+
+
+def nearest_join(columns, k):
+    point = f"SELECT rowid AS id, array_value({', '.join(columns)}) AS point FROM t"
+    return f"""
+        SELECT max(array_distance(a.point, b.point)) AS score
+        FROM ({point}) AS a JOIN ({point}) AS b EXACT NEAREST {k + 1} BY DISTANCE array_distance(a.point, b.point)
+        GROUP BY a.id ORDER BY score DESC LIMIT 100
+    """

@@ -3,6 +3,8 @@
 import math
 import time
 
+import numpy as np
+
 RATIO_CAP = 100
 
 
@@ -40,3 +42,7 @@ def milliseconds(seconds):
 def print_summary(ratios):
     mean = math.exp(sum(math.log(min(ratio, RATIO_CAP)) for ratio in ratios) / len(ratios))
     print(f"\nGeometric mean {mean:.1f}×, worst {min(ratios):.1f}×.")
+
+
+def compare(ours, theirs, label):
+    np.testing.assert_allclose(ours, theirs, rtol=1e-7, atol=1e-7, err_msg=f"{label}: the answers differ")

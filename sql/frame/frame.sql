@@ -116,7 +116,7 @@ result AS {{ 'NOT ' if numbered }}MATERIALIZED (
             {% endfor %}
         ) AS _outlier_key
         {% endif %}
-        FROM {{ source_rows }}{{ ')' if not numbered }}
+        FROM {{ source_rows if numbered else source_again ~ ')' }}
     ) AS source_columns ON source_columns._outlier_key IS NOT DISTINCT FROM findings._outlier_key
 )
 {% set source_changed = none if numbered else 'fingerprint IS DISTINCT FROM (SELECT sum(hash(outlier_score)) FROM result)' %}

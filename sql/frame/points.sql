@@ -27,7 +27,9 @@
     SELECT row_number() OVER () AS _outlier_key, * FROM {{ source | relation }}
 ),
 {% else %}
-{{ source_rows }} AS NOT MATERIALIZED (SELECT * FROM {{ source | relation }}),
+{# Two steps, because one that is NOT MATERIALIZED crashes DuckDB 1.x on a Python object. #}
+{{ source_rows }} AS (SELECT * FROM {{ source | relation }}),
+{{ source_again }} AS (SELECT * FROM {{ source | relation }}),
 {% endif %}
 {% if reference %}
 {{ reference_rows }} AS (SELECT * FROM {{ reference | relation }}),

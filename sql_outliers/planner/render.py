@@ -84,6 +84,7 @@ def plan(call: Call, dialect: str = "duckdb", namespace: str | None = None, with
         registered=identifier(namespace or DEFAULT_NAMESPACE),
         with_tally=with_tally,
         source_rows=_unused("source", taken),
+        source_again=_unused("source_again", taken),
         reference_rows=_unused("reference", taken),
     )
 

@@ -1,0 +1,135 @@
+"""knn and distance through SQL, against exporting the table to the fastest peer.
+
+python benchmarks/neighbours.py [knn] [distance] [all_rows] [shapes] [scaling] [others]
+"""
+
+import sys
+import time
+from functools import partial
+
+import duckdb
+import inputs
+import numpy as np
+import peers
+from timing import best_of_three, compare, milliseconds, print_header, print_row, print_summary, timed_sql
+
+import sql_outliers
+
+HEADINGS = ("Input", "Rows × columns", "Ours, ms", "Fastest peer", "Its ms", "Ratio")
+
+
+def fastest_peer(con, columns, k, finish, radius=np.inf):
+    """Its name, time and answer. A peer that is three times behind on a sample is not run in full."""
+    points = inputs.fetch(con, columns)
+    sample = points[:: max(1, len(points) // 40_000)].copy()
+    trials = {peer: best_of_three(partial(peer, sample, k, radius), 1)[0] for peer in peers.neighbour_peers(*points.shape)}
+    contenders = [peer for peer, seconds in trials.items() if seconds < 3 * min(trials.values())]
+    runs = []
+    for peer in contenders:
+        runs.append((*best_of_three(lambda peer=peer: finish(peer(inputs.fetch(con, columns), k, radius))), peer.__name__))
+        if runs[-1][0] > 60:  # The others are trees too, and duplicates are what make this one so slow.
+            break
+    seconds, answer, name = min(runs, key=lambda run: run[0])
+    return name, seconds, answer
+
+
+def top(scores, n=100):
+    return np.sort(np.partition(scores, -n)[-n:])[::-1]
+
+
+def knn(con, columns, k=10):
+    seconds, found = timed_sql(con, f"FROM outlier.knn(t, {columns}, k := {k}, n := 100)")
+    return seconds, found["outlier_score"][:100], *fastest_peer(con, columns, k, top)
+
+
+def all_rows(con, columns):
+    seconds, found = timed_sql(con, f"FROM outlier.knn(t, {columns}, k := 10, all_rows := true)")
+    name, peer_seconds, scores = fastest_peer(con, columns, 10, lambda scores: scores)
+    return seconds, np.sort(found["outlier_score"]), name, peer_seconds, np.sort(scores)
+
+
+def radius_that_flags(con, columns, k, share=0.001):
+    choices = sql_outliers.choose_d(con, "t", columns, k=k).df()
+    return float(choices["d"][np.abs(np.log(choices["share"] / share)).idxmin()])
+
+
+def distance(con, columns):
+    d = radius_that_flags(con, columns, k=9)
+    seconds, found = timed_sql(con, f"FROM outlier.distance(t, {columns}, d := {d!r}, k := 9)")
+    return seconds, len(found["outlier_score"]), *fastest_peer(con, columns, 10, lambda scores: (scores > d).sum(), d)
+
+
+def report(con, label, columns, seconds, ours, name, peer_seconds, theirs):
+    compare(ours, theirs, label)
+    shape = f"{con.table('t').shape[0]:,} × {len(columns)}"
+    print_row(label, shape, milliseconds(seconds), name, milliseconds(peer_seconds), f"{peer_seconds / seconds:.1f}")
+    return peer_seconds / seconds
+
+
+def over_all_inputs(con, measure):
+    print_header(measure.__name__, *HEADINGS)
+    ratios = []
+    for name in [*inputs.REAL, *inputs.GENERATED]:
+        if columns := inputs.load(con, name):
+            ratios.append(report(con, name, columns, *measure(con, columns)))
+    print_summary(ratios)
+
+
+def shapes(con):
+    print_header("Other shapes of call", *HEADINGS)
+    random = np.random.default_rng(1)
+    columns = inputs.store(con, inputs.clusters(random, 200_000, 3))
+    report(con, "`knn`, k 100", columns, *knn(con, columns, k=100))
+
+    seconds, found = timed_sql(con, f"FROM outlier.distance(t, {columns}, d := 12, fraction := 0.99)")
+    peer = best_of_three(lambda: (peers.scipy_counts(inputs.fetch(con, columns), 12) <= 2000).sum())
+    report(con, "`distance`, fraction 0.99", columns, seconds, len(found["outlier_score"]), "scipy_counts", *peer)
+
+    columns = inputs.store(con, inputs.clusters(random, 1_000_000, 3))
+    others = ", ".join(f"random() AS n{index}, 'text ' || (rowid % 1000) AS s{index}" for index in range(20))
+    con.execute(f"CREATE TABLE plain AS FROM t; CREATE OR REPLACE TABLE t AS SELECT *, {others} FROM plain")
+    report(con, "`knn`, 40 other columns", columns, *knn(con, columns))
+
+    con.execute("CREATE OR REPLACE TABLE t AS SELECT *, rowid % 100000 AS g FROM plain; DROP TABLE plain")
+    seconds, found = timed_sql(con, f"FROM outlier.knn(t, {columns}, k := 3, n := 100, group_by := 'g')")
+    peer = best_of_three(lambda: top(peers.scipy_tree_by_group(inputs.fetch(con, [*columns, "g"]), 3)))
+    report(con, "`knn`, 100,000 groups", columns, seconds, found["outlier_score"][:100], "scipy_tree_by_group", *peer)
+
+
+def scaling(con):
+    print_header("Ten times the rows (clusters, 3 columns)", "Rows", "knn, ms", "Growth")
+    before = None
+    for rows in (50_000, 500_000, 5_000_000, 50_000_000):
+        columns = inputs.store(con, inputs.clusters(np.random.default_rng(2), rows, 3))
+        seconds = timed_sql(con, f"FROM outlier.knn(t, {columns}, k := 10, n := 100)")[0]
+        print_row(f"{rows:,}", milliseconds(seconds), f"{seconds / before:.1f}×" if before else "")
+        before = seconds
+
+
+def others(con):
+    """PyOD, DuckDB's own join and our other algorithms, on an input small enough for them all."""
+    from pyod.models.knn import KNN
+
+    print_header("Other ways (clusters, 20,000 × 3)", "Way", "ms")
+    columns = inputs.store(con, inputs.clusters(np.random.default_rng(3), 20_000, 3))
+    d = radius_that_flags(con, columns, k=9)
+    for algorithm in ("partition", "index", "cells", "nested_loop"):
+        text = f"FROM outlier.distance(t, {columns}, d := {d!r}, k := 9, algorithm := '{algorithm}')"
+        print_row(f"`distance`, `{algorithm}`", milliseconds(timed_sql(con, text)[0]))
+    seconds, found = timed_sql(con, f"FROM outlier.knn(t, {columns}, k := 10, n := 100)")
+    print_row("`knn`", milliseconds(seconds))
+    seconds, scores = best_of_three(lambda: top(KNN(n_neighbors=10, n_jobs=-1).fit(inputs.fetch(con, columns)).decision_scores_))
+    compare(found["outlier_score"][:100], scores, "PyOD")
+    print_row("PyOD's KNN", milliseconds(seconds))
+    if not duckdb.__version__.startswith("1."):
+        start = time.perf_counter()
+        scores = con.execute(peers.nearest_join(columns, 10)).fetchnumpy()["score"]
+        compare(found["outlier_score"][:100], scores, "NEAREST")
+        print_row("DuckDB's `NEAREST` join", milliseconds(time.perf_counter() - start))
+
+
+if __name__ == "__main__":
+    parts = {measure.__name__: partial(over_all_inputs, measure=measure) for measure in (knn, distance, all_rows)}
+    parts |= {part.__name__: part for part in (shapes, scaling, others)}
+    for chosen in sys.argv[1:] or parts:
+        parts[chosen](sql_outliers.connect())
