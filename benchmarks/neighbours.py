@@ -22,11 +22,15 @@ def fastest_peer(con, columns, k, finish, radius=np.inf):
     """Its name, time and answer. A peer that is three times behind on a sample is not run in full."""
     points = inputs.fetch(con, columns)
     sample = points[:: max(1, len(points) // 40_000)].copy()
-    trials = {peer: best_of_three(partial(peer, sample, k, radius), 1)[0] for peer in peers.neighbour_peers(*points.shape)}
+    trials = {
+        peer: best_of_three(partial(peer, sample, k, radius), 1)[0] for peer in peers.neighbour_peers(*points.shape)
+    }
     contenders = [peer for peer, seconds in trials.items() if seconds < 3 * min(trials.values())]
     runs = []
     for peer in contenders:
-        runs.append((*best_of_three(lambda peer=peer: finish(peer(inputs.fetch(con, columns), k, radius))), peer.__name__))
+        runs.append(
+            (*best_of_three(lambda peer=peer: finish(peer(inputs.fetch(con, columns), k, radius))), peer.__name__)
+        )
         if runs[-1][0] > 60:  # The others are trees too, and duplicates are what make this one so slow.
             break
     seconds, answer, name = min(runs, key=lambda run: run[0])
@@ -118,7 +122,9 @@ def others(con):
         print_row(f"`distance`, `{algorithm}`", milliseconds(timed_sql(con, text)[0]))
     seconds, found = timed_sql(con, f"FROM outlier.knn(t, {columns}, k := 10, n := 100)")
     print_row("`knn`", milliseconds(seconds))
-    seconds, scores = best_of_three(lambda: top(KNN(n_neighbors=10, n_jobs=-1).fit(inputs.fetch(con, columns)).decision_scores_))
+    seconds, scores = best_of_three(
+        lambda: top(KNN(n_neighbors=10, n_jobs=-1).fit(inputs.fetch(con, columns)).decision_scores_)
+    )
     compare(found["outlier_score"][:100], scores, "PyOD")
     print_row("PyOD's KNN", milliseconds(seconds))
     if not duckdb.__version__.startswith("1."):

@@ -10,7 +10,9 @@ def scipy_tree(points, k, radius=np.inf):
     """The distance from each point to its k-th nearest other, or Infinity if that is past `radius`."""
     tree = cKDTree(points, balanced_tree=False)
     distances = np.empty(len(points))
-    distances[tree.indices] = tree.query(points[tree.indices], [k + 1], distance_upper_bound=radius, workers=-1)[0][:, 0]
+    distances[tree.indices] = tree.query(points[tree.indices], [k + 1], distance_upper_bound=radius, workers=-1)[0][
+        :, 0
+    ]
     return distances
 
 

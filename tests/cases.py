@@ -41,7 +41,9 @@ class Case:
         self.metric, shape = metrics[seed % len(metrics)], SHAPES[seed // len(metrics) % len(SHAPES)]
         width = 2 if self.metric == "haversine" else self.pick(*range(1 + (self.metric == "cosine"), most_columns + 1))
         layout = width, shape, self.metric, self.pick(1, 4), self.pick(False, True)
-        self.points, self.groups, self.columns = make_table(con, self.random, "t", self.pick(12, 70, most_rows), *layout)
+        self.points, self.groups, self.columns = make_table(
+            con, self.random, "t", self.pick(12, 70, most_rows), *layout
+        )
         self.options, self.reference = {"group_by": "g"} if layout[3] > 1 else {}, None
         if self.random.random() < 0.3:
             self.reference = make_table(con, self.random, "r", self.pick(30, most_rows), *layout)[:2]
@@ -72,5 +74,7 @@ class Case:
         possible = {index for index, verdict in enumerate(verdicts) if verdict}
         assert certain <= set(column(flagged, "id")) <= possible
         assert len(set(column(flagged, "id"))) == len(flagged)
-        assert by_id(flagged) == pytest.approx([scores[index] for index in by_id(flagged, "id")], rel=tolerance, abs=1e-12)
+        assert by_id(flagged) == pytest.approx(
+            [scores[index] for index in by_id(flagged, "id")], rel=tolerance, abs=1e-12
+        )
         return everything

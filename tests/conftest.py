@@ -11,7 +11,9 @@ import sql_outliers
 
 # Numba's cache misses an edit to a helper in another file, so each version of the kernels gets its own.
 _kernels = b"".join(path.read_bytes() for path in sorted((ROOT / "sql_outliers" / "kernels").glob("*.py")))
-os.environ["NUMBA_CACHE_DIR"] = str(Path(tempfile.gettempdir(), "sql_outliers_" + hashlib.sha256(_kernels).hexdigest()[:16]))
+os.environ["NUMBA_CACHE_DIR"] = str(
+    Path(tempfile.gettempdir(), "sql_outliers_" + hashlib.sha256(_kernels).hexdigest()[:16])
+)
 
 
 @pytest.fixture(scope="session")

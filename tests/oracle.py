@@ -51,11 +51,10 @@ def score_rows(score, points, groups, reference=None, metric="euclidean", scale=
         usable &= ~np.isnan(base_points[:, has]).any(axis=1)
         if metric == "cosine":
             usable[usable] = (base_points[usable][:, has] * weights[has]).any(axis=1)
+        placed = {"haversine": has.all(), "cosine": (point[has] != 0)[weights[has] > 0].any()}
         if np.isinf(point).any() or novel:
             scores.append(math.inf)
-        elif not has.any() or not usable.any() or (metric == "haversine" and not has.all()):
-            scores.append(None)
-        elif metric == "cosine" and not (point[has] * weights[has]).any():
+        elif not usable.any() or not placed.get(metric, has.any()):
             scores.append(None)
         else:
             own = int(usable[:index].sum()) if reference is None else None

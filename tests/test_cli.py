@@ -23,7 +23,11 @@ def test_text_in_a_cell_is_shown_not_obeyed(tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [(["absent.csv", "-c", "x"], "no file absent.csv"), ([WEATHER, "-c", "tmp"], '"temp"'), ([WEATHER, "-c", "temp", "--k", "0"], "k must be")],
+    [
+        (["absent.csv", "-c", "x"], "no file absent.csv"),
+        ([WEATHER, "-c", "tmp"], '"temp"'),
+        ([WEATHER, "-c", "temp", "--k", "0"], "k must be"),
+    ],
 )
 def test_errors_are_short_and_exit_2(arguments, message):
     done = run("knn", *arguments)

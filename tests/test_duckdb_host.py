@@ -72,7 +72,7 @@ def test_a_name_that_is_taken(rival):
 def test_every_kind_of_source(con, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     frame = pd.DataFrame({"x": [1, 2, 3, 99]})  # noqa: F841 (DuckDB finds it by name)
-    con.execute(f"CREATE TABLE t AS {NUMBERS}; CREATE VIEW v AS FROM t; CREATE TEMP TABLE \"a.b\" AS FROM t")
+    con.execute(f'CREATE TABLE t AS {NUMBERS}; CREATE VIEW v AS FROM t; CREATE TEMP TABLE "a.b" AS FROM t')
     con.execute("COPY t TO 't.parquet'; COPY t TO 'my t.v1.2.csv'; COPY t TO 'it''s.csv'")
     paths = ["'t.parquet'", "'./t.parquet'", f"'{tmp_path}/*.parquet'", "'my t.v1.2.csv'", "'it''s.csv'"]
     for source in ["t", "'v'", "'test.t'", "'memory.test.T'", "'\"a.b\"'", "frame", "recent", *paths]:
@@ -82,7 +82,10 @@ def test_every_kind_of_source(con, tmp_path, monkeypatch):
 
 def test_a_cte_may_read_a_table_named_like_a_step(con):
     con.execute(f"CREATE TABLE points AS {NUMBERS}; CREATE TABLE source AS FROM points")
-    text = "WITH a AS (FROM points), b AS (FROM source WHERE x < 9) SELECT x FROM outlier.knn(a, 'x', k := 1, n := 1, reference := b)"
+    text = """
+        WITH a AS (FROM points), b AS (FROM source WHERE x < 9)
+        SELECT x FROM outlier.knn(a, 'x', k := 1, n := 1, reference := b)
+    """
     assert con.execute(text).fetchall() == [(99,)]
 
 
@@ -99,15 +102,25 @@ def test_an_arrow_stream_gives_the_right_answer_or_an_error(con):
     try:
         assert con.execute(TOP.replace("'t'", "stream")).fetchall() == [(99,)]
     except duckdb.InvalidInputException as error:
-        assert "second read" in str(error)
+        assert "second read" in str(error) or "already been consumed" in str(error)
 
 
 @pytest.mark.parametrize(
-    "around", ["SELECT count(*) FROM {}", "FROM {} WHERE x > 100", "FROM {} WHERE outlier_score > 1 LIMIT 1", "FROM {} WHERE NOT is_outlier"]
+    "around",
+    [
+        "SELECT count(*) FROM {}",
+        "FROM {} WHERE x > 100",
+        "FROM {} WHERE outlier_score > 1 LIMIT 1",
+        "FROM {} WHERE NOT is_outlier",
+    ],
 )
 def test_no_query_around_a_call_loses_its_error(con, around):
     store(con, x=[1, 2, 3], text=["a", "b", "c"])
-    for arguments, message in [("'x', k := 9", "No row could be judged"), ("'x', k := 0", "k must be"), ("'text'", "is VARCHAR")]:
+    for arguments, message in [
+        ("'x', k := 9", "No row could be judged"),
+        ("'x', k := 0", "k must be"),
+        ("'text'", "is VARCHAR"),
+    ]:
         with pytest.raises(duckdb.InvalidInputException, match=message):
             con.execute(around.format(f"outlier.knn(t, {arguments})")).fetchall()
 
@@ -116,7 +129,9 @@ def test_no_query_around_a_call_loses_its_error(con, around):
 def test_a_misspelt_column_does_not_bind_to_an_outer_query(con, options):
     store(con, x=[1, 2, 3])
     with pytest.raises(duckdb.BinderException, match="outside"):
-        con.execute(f"SELECT (SELECT count(*) FROM outlier.knn(t, 'outside', k := 1{options})) FROM (SELECT 1 AS outside)")
+        con.execute(
+            f"SELECT (SELECT count(*) FROM outlier.knn(t, 'outside', k := 1{options})) FROM (SELECT 1 AS outside)"
+        )
 
 
 def test_the_order_survives_a_filter_and_the_users_settings():

@@ -66,7 +66,11 @@ def test_python_raises_one_kind_of_error(con, options, message):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [("[1], [1, 2]", "one length"), ("[1], [2], 'taxi'", "metric must be"), ("[91, 0], [0, 0], 'haversine'", "latitude")],
+    [
+        ("[1], [1, 2]", "one length"),
+        ("[1], [2], 'taxi'", "metric must be"),
+        ("[91, 0], [0, 0], 'haversine'", "latitude"),
+    ],
 )
 def test_point_distance_errors(con, arguments, message):
     with pytest.raises(duckdb.InvalidInputException, match=message):

@@ -99,7 +99,9 @@ def test_the_textbooks_seven_points(con, data, algorithm):
 
 def test_the_textbooks_count_table_from_pairs(con, data):
     source = str(data / "small" / "kantardzic_points.csv")
-    far = query(con, "SELECT a.id, count_if(distance > 3) AS far FROM outlier.pairs(?, ['x', 'y']) GROUP BY 1", [source])
+    far = query(
+        con, "SELECT a.id, count_if(distance > 3) AS far FROM outlier.pairs(?, ['x', 'y']) GROUP BY 1", [source]
+    )
     assert by_id(far, "far") == [2, 1, 5, 2, 5, 3, 2]
     assert len(call(con, "pairs", source, ["x", "y"], d=3)) == 7 * 6 - 20
 
@@ -109,7 +111,9 @@ def test_elki_knn(con, data, answers, algorithm):
     name = "elki/outlier-3d-3clusters.csv"
     for test, aggregate in zip(answers[name]["tests"], ["kth", "mean"], strict=True):
         k, published = test["parameters"]["k"], test["published"]
-        rows = call(con, "knn", data / name, ["f0", "f1", "f2"], k=k, aggregate=aggregate, all_rows=True, algorithm=algorithm)
+        rows = call(
+            con, "knn", data / name, ["f0", "f1", "f2"], k=k, aggregate=aggregate, all_rows=True, algorithm=algorithm
+        )
         assert by_id(rows)[published["id"] - 1] * k == pytest.approx(published["score"], abs=1e-12)
         assert roc_auc_score(by_id(rows, "label"), by_id(rows)) == pytest.approx(published["auc"], abs=1e-4)
 
@@ -118,14 +122,18 @@ def test_elki_knn(con, data, answers, algorithm):
 def test_elki_db(con, data, answers, algorithm):
     name, options = "elki/outlier-fire.csv", {"d": 0.175, "k": 18, "algorithm": algorithm}
     detection, scoring = answers[name]["tests"]
-    assert by_id(call(con, "distance", data / name, ["f0", "f1"], **options), "id") == detection["computed"]["outlier_ids"]
+    assert (
+        by_id(call(con, "distance", data / name, ["f0", "f1"], **options), "id") == detection["computed"]["outlier_ids"]
+    )
     rows = call(con, "distance", data / name, ["f0", "f1"], all_rows=True, **options)
     assert by_id(rows)[-1] == pytest.approx(scoring["published"]["score"], abs=1e-12)
     assert roc_auc_score(by_id(rows, "label"), by_id(rows)) == pytest.approx(scoring["published"]["auc"], abs=1e-4)
 
 
 def test_the_most_remote_city(con, data):
-    rows = call(con, "knn", data / "tables" / "cities.parquet", ["latitude", "longitude"], k=1, n=10, metric="haversine")
+    rows = call(
+        con, "knn", data / "tables" / "cities.parquet", ["latitude", "longitude"], k=1, n=10, metric="haversine"
+    )
     assert (len(rows), rows[0]["name"], round(rows[0]["outlier_score"], 1)) == (10, "Port-aux-Français", 3352.8)
 
 

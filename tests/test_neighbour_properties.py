@@ -12,7 +12,9 @@ from support import by_id, call, column, store_points
 
 def assert_same_explanations(answers):
     for answer in answers[1:]:
-        for ours, theirs in zip(*(sorted(rows, key=lambda row: row["id"]) for rows in (answers[0], answer)), strict=True):
+        for ours, theirs in zip(
+            *(sorted(rows, key=lambda row: row["id"]) for rows in (answers[0], answer)), strict=True
+        ):
             if ours["is_outlier"] == theirs["is_outlier"]:
                 assert ours["outlier_column"] == theirs["outlier_column"]
                 assert ours["outlier_expected"] == pytest.approx(theirs["outlier_expected"])
@@ -48,8 +50,12 @@ def test_distance(con, seed):
     d = case.pick(0.0, 0.5, 1.0, 2.0) if has_exact_ties(case) else case.pick(0.0123, 0.456, 1.234)
     d *= 3000 if case.metric == "haversine" else 1
     rule = case.pick({"k": 0}, {"k": 4}, {"p": 9}, {"fraction": 0.8})
-    found = oracle.score_rows(oracle.distance(d, case.metric, **rule), case.points, case.groups, case.reference, **case.space)
-    scores, verdicts, near = zip(*(row if isinstance(row, tuple) else (row, row and True, None) for row in found), strict=True)
+    found = oracle.score_rows(
+        oracle.distance(d, case.metric, **rule), case.points, case.groups, case.reference, **case.space
+    )
+    scores, verdicts, near = zip(
+        *(row if isinstance(row, tuple) else (row, row and True, None) for row in found), strict=True
+    )
     answers = [
         case.check("distance", scores, verdicts, d=d, algorithm=algorithm, **rule, **case.space)
         for algorithm in ("partition", "index", "nested_loop", "cells")
@@ -69,7 +75,9 @@ def test_deep_trees_and_shortlists(con, shape, width, metric):
     gaps = np.sort(np.where(groups[:, None] == groups, gaps, np.inf), axis=1)[:, 1:]
     options = {"metric": metric, "group_by": "g"}
     for k in (4, 50):
-        assert by_id(call(con, "knn", "t", columns, k=k, all_rows=True, **options)) == pytest.approx(gaps[:, k - 1], rel=1e-12)
+        assert by_id(call(con, "knn", "t", columns, k=k, all_rows=True, **options)) == pytest.approx(
+            gaps[:, k - 1], rel=1e-12
+        )
         top = np.sort(gaps[:, :k].mean(axis=1))[::-1][:20]
         found = call(con, "knn", "t", columns, k=k, n=20, aggregate="mean", **options)
         assert column(found, "outlier_score")[:20] == pytest.approx(top, rel=1e-12)
@@ -117,7 +125,10 @@ def test_choose_d_and_cells_agree_with_distance(con, shape):
         assert len(call(con, "distance", "t", columns, k=3, d=choice["d"], group_by="g")) == choice["outliers"]
     options = {"k": 3, "d": choices[2]["d"], "group_by": "g"}
     cells = call(con, "cells", "t", columns, **options)
-    rows = {verdict: sum(cell["rows"] for cell in cells if cell["verdict"] == verdict) for verdict in ("outliers", "compare", "normal")}
+    rows = {
+        verdict: sum(cell["rows"] for cell in cells if cell["verdict"] == verdict)
+        for verdict in ("outliers", "compare", "normal")
+    }
     assert sum(rows.values()) == 300
     assert rows["outliers"] <= choices[2]["outliers"] <= rows["outliers"] + rows["compare"]
     assert rows["normal"] > 150

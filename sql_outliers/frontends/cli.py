@@ -39,7 +39,9 @@ def _command(method: Method) -> Callable[..., None]:
         from .functions import run
 
         try:
-            arguments = {option.name: _parse(option, typed[option.name]) for option in method.parameters}
+            arguments: dict[str, Any] = {
+                option.name: _parse(option, typed[option.name]) for option in method.parameters
+            }
             result = run(duckdb.connect(), method.name, arguments, {})
         except OutlierError as error:
             print_error(str(error))
@@ -56,7 +58,8 @@ def _parameter(option: Option) -> Parameter:
         annotation: Any = Annotated[str, typer.Argument(metavar="FILE", help="The file, or a pattern for several.")]
         return Parameter(option.name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
     flags = ["--" + option.name.replace("_", "-"), *["-c"] * (option.name == COLUMNS.name)]
-    text = option.help + {tuple: " Separate names with commas.", str: f" It is {option.allowed}."}.get(option.kind, "")
+    hints: dict[type, str] = {tuple: " Separate names with commas.", str: f" It is {option.allowed}."}
+    text = option.help + hints.get(option.kind, "")
     if option is REFERENCE:
         text = "Judge the rows against this file's alone."
     shown = False if option.default in (None, ()) or option.kind is bool else str(option.default)

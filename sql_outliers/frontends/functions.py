@@ -44,14 +44,21 @@ def function_for(method: Method) -> Callable[..., Result]:
     function.__signature__ = Signature(parameters, return_annotation=Result)  # type: ignore[attr-defined]
     function.__name__ = function.__qualname__ = method.name
     function.__module__ = "sql_outliers"
-    function.__doc__ = "\n".join([method.summary, "", *(f"{option.name}: {option.help}" for option in method.parameters)])
+    function.__doc__ = "\n".join(
+        [method.summary, "", *(f"{option.name}: {option.help}" for option in method.parameters)]
+    )
     return function
 
 
 def _by_name(method: str, inputs: tuple[Any, ...], options: Mapping[str, Any]) -> dict[str, Any]:
     # As in SQL, the first option may go without its name: pairs(con, "t", ["x", "y"], 3).
-    names = [option.name for option in (*METHODS[method].inputs, *METHODS[method].options[:1])] if method in METHODS else []
+    names = (
+        [option.name for option in (*METHODS[method].inputs, *METHODS[method].options[:1])] if method in METHODS else []
+    )
     given = dict(zip(names, inputs, strict=False))
     if method in METHODS and (len(inputs) > len(names) or given.keys() & options.keys()):
         raise OutlierError(f"{method} got too many arguments without names. Options go by name, as in all_rows=True.")
-    return {name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in (given | dict(options)).items()}
+    return {
+        name: os.fspath(value) if isinstance(value, os.PathLike) else value
+        for name, value in (given | dict(options)).items()
+    }

@@ -37,9 +37,7 @@ def _accumulate(sums: Any, gaps: Any, metric: int) -> Any:
 
 
 @helper
-def block_distances(
-    coordinates: Floats, start: int, point: Floats, weights: Floats, metric: int, radius: float
-) -> Any:
+def block_distances(coordinates: Floats, start: int, point: Floats, weights: Floats, metric: int, radius: float) -> Any:
     """From `point` to the block of points at `start`. It may stop early once all are past `radius`."""
     sums = fill_block(0.0)
     if metric != MANHATTAN and metric != CHEBYSHEV and weights[-1] == UNWEIGHTED:

@@ -15,7 +15,9 @@ def median_of_nearest(index: Index, queries: Rows, positions: Ints, k: int, own:
     near = index.neighbourhoods(queries.take(positions[order]), sizes > own, np.minimum(sizes, k + own))
     centres = np.full((len(positions), len(queries.columns)), np.nan)
     most = int(np.diff(near.extents).max(initial=BLOCK))
-    _fill_centres(index.tree.coordinates, near, own, order[near.rows], centres, np.empty(most), np.empty(most, np.int32))
+    _fill_centres(
+        index.tree.coordinates, near, own, order[near.rows], centres, np.empty(most), np.empty(most, np.int32)
+    )
     return centres
 
 

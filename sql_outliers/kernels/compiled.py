@@ -7,11 +7,15 @@ reference counting, whose atomic updates cost more than a leaf's distances.
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from numba import njit
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+# Nodes hold int32. Widening it on reading keeps each helper to one signature.
+widen = cast(Callable[[Any], int], np.int64)
 
 
 def kernel(function: Function) -> Function:

@@ -20,7 +20,7 @@ class Cutoff(NamedTuple):
 
 
 def fixed_cutoff(level: float) -> Cutoff:
-    return Cutoff(np.array([level]), np.zeros(2, np.int64), np.empty(0), np.zeros(1, np.int64))
+    return Cutoff(np.array([float(level)]), np.zeros(2, np.int64), np.empty(0), np.zeros(1, np.int64))
 
 
 def top_cutoff(n: int, group_sizes: Ints, per_group: bool) -> Cutoff:

@@ -39,7 +39,9 @@ class Model(Protocol):
 
     def score(self, queries: Queries, cutoff: Cutoff) -> Scores: ...
 
-    def expect(self, queries: Queries, positions: Ints, points: Floats, weights: Floats | float) -> tuple[Floats, Floats]:
+    def expect(
+        self, queries: Queries, positions: Ints, points: Floats, weights: Floats | float
+    ) -> tuple[Floats, Floats]:
         """The expected point for each of these queries, and how far each column is from it, in one unit."""
         ...
 
@@ -101,7 +103,9 @@ def _entries(rows: Ints, scores: Floats | float, baseline_rows: Ints | int) -> F
     return Findings(rows, np.full(size, scores), tallies, baselines, details, blame >= 0, blame, values, expected)
 
 
-def _blame(found: Findings, which: Mask, present: Sequence[int], points: Floats, expected: Floats, gaps: Floats) -> None:
+def _blame(
+    found: Findings, which: Mask, present: Sequence[int], points: Floats, expected: Floats, gaps: Floats
+) -> None:
     gaps = np.where(np.isnan(gaps), -1, gaps)
     worst = np.arange(len(points)), gaps.argmax(axis=1)
     found.explained[which] = True

@@ -74,7 +74,10 @@ def _load_quads(_: Any, array: Any, index: Any, stride: Any) -> Any:
         places = [builder.gep(start, [builder.mul(arguments[2], _INT64(step))]) for step in range(BLOCK // QUAD)]
         parts = [builder.load(builder.bitcast(place, quad), align=8) for place in places]
         while len(parts) > 1:
-            parts = [_shuffle(builder, *parts[at : at + 2], range(2 * parts[0].type.count)) for at in range(0, len(parts), 2)]
+            parts = [
+                _shuffle(builder, parts[at], parts[at + 1], range(2 * parts[0].type.count))
+                for at in range(0, len(parts), 2)
+            ]
         return parts[0]
 
     return Lanes(BLOCK)(array, index, types.int64), emit
@@ -162,7 +165,9 @@ def _append_bits(_: Any, array: Any, index: Any, bits: Any, base: Any) -> Any:
         eight = ir.VectorType(_INT32, 8)
         set_bits = [[bit for bit in range(8) if byte >> bit & 1] for byte in range(256)]
         table = context.insert_unique_const(
-            builder.module, "set_bits", cgutils.create_constant_array(_INT8, [bit for bits in set_bits for bit in (bits + [0] * 8)[:8]])
+            builder.module,
+            "set_bits",
+            cgutils.create_constant_array(_INT8, [bit for bits in set_bits for bit in (bits + [0] * 8)[:8]]),
         )
         table = builder.bitcast(table, ir.VectorType(_INT8, 8).as_pointer())
         start, added = address(context, builder, signature, arguments), _INT64(0)
@@ -180,7 +185,8 @@ def _append_bits(_: Any, array: Any, index: Any, bits: Any, base: Any) -> Any:
 def _four_dots(_: Any, target: Any, block: Any, queries: Any, chosen: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         target, block, queries, chosen = (
-            context.make_array(kind)(context, builder, value) for kind, value in zip(signature.args, arguments, strict=True)
+            context.make_array(kind)(context, builder, value)
+            for kind, value in zip(signature.args, arguments, strict=True)
         )
         singles, doubles = ir.VectorType(ir.FloatType(), BLOCK), ir.VectorType(_DOUBLE, BLOCK)
         fused = ir.FunctionType(singles, [singles] * 3)
@@ -189,7 +195,9 @@ def _four_dots(_: Any, target: Any, block: Any, queries: Any, chosen: Any) -> An
         starts, sums = [], []
         for slot in map(_INT64, range(4)):
             slot = builder.select(builder.icmp_signed("<", slot, count), slot, _INT64(0))
-            starts.append(builder.gep(queries.data, [builder.mul(builder.load(builder.gep(chosen.data, [slot])), axes)]))
+            starts.append(
+                builder.gep(queries.data, [builder.mul(builder.load(builder.gep(chosen.data, [slot])), axes)])
+            )
             sums.append(cgutils.alloca_once_value(builder, ir.Constant(singles, None)))
         with cgutils.for_range(builder, axes) as loop:
             points = builder.load(builder.gep(builder.bitcast(block.data, singles.as_pointer()), [loop.index]), align=4)

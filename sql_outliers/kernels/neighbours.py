@@ -49,7 +49,9 @@ class NeighbourModel:
     def __init__(self, index: Index, k: int) -> None:
         self.index, self.k = index, k
 
-    def expect(self, queries: Queries, positions: Ints, points: Floats, weights: Floats | float) -> tuple[Floats, Floats]:
+    def expect(
+        self, queries: Queries, positions: Ints, points: Floats, weights: Floats | float
+    ) -> tuple[Floats, Floats]:
         centres = median_of_nearest(self.index, queries.rows, positions, self.k, int(queries.in_baseline))
         return metrics.compare(points, centres, weights, self.index.tree.metric)
 

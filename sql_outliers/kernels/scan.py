@@ -13,7 +13,7 @@ from . import metrics
 from .arrays import Floats, Ints
 from .atomics import fetch_add
 from .boxes import block_distances
-from .compiled import helper, kernel
+from .compiled import helper, kernel, widen
 from .cutoff import Cutoff, level_of, offer
 from .lanes import BLOCK, at_most, count_bits, first_bit, first_lanes
 from .search import Probe, count_within, find_nearest, sort_smallest
@@ -71,7 +71,7 @@ def _clearing_radius(tree: Tree, goal: Goal, cutoff: Cutoff, group: int) -> floa
 @helper
 def _leaf_mates(tree: Tree, probe: Probe, leaf: int, inner: float, outer: float) -> tuple[int, int]:
     """The leaf's points within each of two radii of the probe, as bits."""
-    start, end = np.int64(tree.nodes[leaf, START]), np.int64(tree.nodes[leaf, END])
+    start, end = widen(tree.nodes[leaf, START]), widen(tree.nodes[leaf, END])
     weights, within_inner, within_outer = tree.weights[weights_row(tree, leaf)], 0, 0
     for block in range(start, end, BLOCK):
         raw = block_distances(tree.coordinates, block, probe.point, weights, tree.metric, outer)
@@ -139,7 +139,7 @@ def _visit(
     copies: int,
 ) -> None:
     """Search for up to 64 points, each of which stands for `copies` equal ones."""
-    group = np.int64(tree.nodes[home, GROUP])
+    group = widen(tree.nodes[home, GROUP])
     needed, counting = goal.needed[group], goal.measure == COUNT
     whole_leaf = visits.in_tree and size == tree.nodes[home, END] - tree.nodes[home, START]
     radius = _clearing_radius(tree, goal, cutoff, group)
@@ -172,7 +172,9 @@ def _visit(
         value, first, last = float(count), 0, 0
         if not counting:
             kth, entries = find_nearest(tree, probe, home, listed, needed)
-            value = _mean_distance(tree, probe, needed, goal.own) if goal.measure == MEAN else from_raw(kth, tree.metric)
+            value = (
+                _mean_distance(tree, probe, needed, goal.own) if goal.measure == MEAN else from_raw(kth, tree.metric)
+            )
             if goal.measure == NEIGHBOURS:
                 first, last = _keep_neighbours(tree, probe, entries, kth, found)
         slot = fetch_add(found.sizes, 0, copies) if goal.prune else start + query
@@ -201,8 +203,8 @@ def scan(
     for _ in range(0, len(visits.homes), stride):
         first = fetch_add(counter, 0, stride)
         for visit in range(first, min(first + stride, len(visits.homes))):
-            home, start, end = visits.homes[visit], np.int64(visits.starts[visit]), np.int64(visits.ends[visit])
-            group = np.int64(tree.nodes[home, GROUP])
+            home, start, end = visits.homes[visit], widen(visits.starts[visit]), widen(visits.ends[visit])
+            group = widen(tree.nodes[home, GROUP])
             if visits.in_tree and goal.prune:
                 span = _enclosing_span(tree, home, goal.needed[group])
                 if span <= _clearing_radius(tree, goal, cutoff, group):

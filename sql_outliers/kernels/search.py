@@ -6,7 +6,7 @@ import numpy as np
 
 from .arrays import Floats, Ints
 from .boxes import block_distances, box_bounds
-from .compiled import helper
+from .compiled import helper, widen
 from .heap import replace_largest
 from .lanes import BLOCK, at_most, count_bits, fill_block, first_bit, first_lanes, insert_sorted, store
 from .tree import END, LEFT, MAX_DEPTH, PARENT, SOLID, START, Tree, weights_row
@@ -71,7 +71,7 @@ def _next_run(
             node = pending[waiting]
             if bounds[waiting] > radius:
                 continue
-            start, end, first = np.int64(nodes[node, START]), np.int64(nodes[node, END]), np.int64(nodes[node, LEFT])
+            start, end, first = widen(nodes[node, START]), widen(nodes[node, END]), widen(nodes[node, LEFT])
             if bounds[waiting] < 0:
                 return start, start, end - start, reached, waiting
             if first == SOLID:
@@ -80,7 +80,7 @@ def _next_run(
                 return start, end, 1, reached, waiting
             last = first + 1
         else:
-            parent = np.int64(nodes[reached, PARENT])
+            parent = widen(nodes[reached, PARENT])
             if parent == reached:
                 return 0, 0, 0, reached, waiting
             first = last = 2 * nodes[parent, LEFT] + 1 - reached

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from .arrays import Floats, Ints
 from .atomics import fetch_add
-from .compiled import helper, kernel
+from .compiled import helper, kernel, widen
 from .heap import replace_largest
 from .lanes import BLOCK, above, add, first_bit, first_lanes, four_dots, load_block, multiply, store, subtract
 from .threads import share
@@ -71,7 +71,7 @@ def new_shortlists(shadow: Shadow, wanted: int) -> Shortlists:
 def _cast(tree: Tree, root: int, coordinates: Floats, position: int, target: Singles) -> float:
     """Write a point in float32 and return its squared norm, or NaN if that is too large to trust."""
     # Any typical point will do as the origin.
-    origin = (np.int64(tree.nodes[root, START]) + tree.nodes[root, END]) // 2
+    origin = (widen(tree.nodes[root, START]) + tree.nodes[root, END]) // 2
     weights, norm = tree.weights[weights_row(tree, root)], 0.0
     for axis in range(len(target)):
         value = (coordinates[axis, position] - tree.coordinates[axis, origin]) * weights[axis]
@@ -93,7 +93,9 @@ def _fill_shadow(tree: Tree, shadow: Shadow, counter: Ints) -> None:
 
 
 @helper
-def _consider(lists: Shortlists, query: int, position: int, least: float, most: float, wanted: int, radius: float) -> None:
+def _consider(
+    lists: Shortlists, query: int, position: int, least: float, most: float, wanted: int, radius: float
+) -> None:
     if wanted == 0 and most <= radius:
         lists.certain[query] += 1
         return
@@ -132,7 +134,7 @@ def fill_shortlists(
         lists.certain[query], lists.sizes[query], lists.active[query] = 0, 0, query
     for index in range(count * wanted):
         lists.heaps[index] = np.inf
-    start, end = np.int64(tree.nodes[root, START]), np.int64(tree.nodes[root, END])
+    start, end = widen(tree.nodes[root, START]), widen(tree.nodes[root, END])
     own_block, active = tree.nodes[home, START] // BLOCK, count
     # Nearby leaves lie nearby in memory, so going outward clears most queries early.
     for step in range(2 * max(own_block - start // BLOCK, end // BLOCK - own_block) + 2):

@@ -7,7 +7,7 @@ import numpy as np
 from .arrays import Floats, Ints
 from .atomics import fetch_add
 from .boxes import UNWEIGHTED, box_bounds
-from .compiled import helper, kernel
+from .compiled import helper, kernel, widen
 from .lanes import (
     BLOCK,
     QUAD,
@@ -208,7 +208,7 @@ def _grow(
         while waiting:
             waiting -= 1
             node, levels = pending[waiting, 0], pending[waiting, 1]
-            start, end = np.int64(nodes[node, START]), np.int64(nodes[node, END])
+            start, end = widen(nodes[node, START]), widen(nodes[node, END])
             if end - start <= _LARGEST_LEAF or levels == 0:
                 _fit_box(tree, node, start, end)
                 continue

@@ -92,7 +92,13 @@ def _kernel(batch: "Batch", options: Options) -> "Findings":
     return judge(
         batch,
         Request(options["all_rows"]),
-        lambda layer: CountWithin(Index(layer.baseline, layer.weights, metric, batch.threads), _ROWS_THAT_EXPLAIN, options["d"], most_near, prune),
+        lambda layer: CountWithin(
+            Index(layer.baseline, layer.weights, metric, batch.threads),
+            _ROWS_THAT_EXPLAIN,
+            options["d"],
+            most_near,
+            prune,
+        ),
         locator(metric),
     )
 

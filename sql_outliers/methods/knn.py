@@ -36,7 +36,9 @@ def _kernel(batch: "Batch", options: Options) -> "Findings":
     return judge(
         batch,
         Request(options["all_rows"], options["n"], options["per_group"], options["threshold"]),
-        lambda layer: KthNeighbour(Index(layer.baseline, layer.weights, metric, batch.threads), options["k"], mean, prune),
+        lambda layer: KthNeighbour(
+            Index(layer.baseline, layer.weights, metric, batch.threads), options["k"], mean, prune
+        ),
         locator(metric),
     )
 

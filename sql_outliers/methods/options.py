@@ -1,5 +1,6 @@
 """How an option is declared and checked, and the options that methods share."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -41,9 +42,9 @@ def _convert(value: object, kind: type) -> object:
         return value if isinstance(value, str) and "\0" not in value else None
     if kind is bool or isinstance(value, bool):
         return value if kind is type(value) else None
-    if not isinstance(value, Real | Decimal) or value != value or not abs(value) < 1e308:
+    # Through text, an integer too large for a float becomes Infinity and not an exception.
+    if not isinstance(value, Real | Decimal) or not math.isfinite(number := float(str(value))):
         return None
-    number = float(value)
     if kind is int:
         return int(number) if number.is_integer() else None
     return number

@@ -40,5 +40,7 @@ def write_reasons(findings: Findings, options: Options, types: list[str]) -> np.
 def _obstacles(baseline_rows: Ints, options: Options) -> np.ndarray:
     fixed = {ALL_MISSING: options["all_missing"], PLACELESS: options.get("placeless"), 0: options["no_reference"]}
     sizes, which = np.unique(baseline_rows, return_inverse=True)
-    texts = [fixed.get(size) or options["too_few"].format(rows=f"{size} row" + "s" * (size > 1)) for size in sizes.tolist()]
+    texts = [
+        fixed.get(size) or options["too_few"].format(rows=f"{size} row" + "s" * (size > 1)) for size in sizes.tolist()
+    ]
     return np.array(texts, object)[which]

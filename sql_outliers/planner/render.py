@@ -67,7 +67,14 @@ def plan(call: Call, dialect: str = "duckdb", namespace: str | None = None, with
     """
     options = dict(call.arguments)
     options |= call.method.prepare(options)
-    values: dict[str, Any] = {"group_by": (), "reference": None, "all_rows": False, "n": None, "per_group": False, "scale": "none"}
+    values: dict[str, Any] = {
+        "group_by": (),
+        "reference": None,
+        "all_rows": False,
+        "n": None,
+        "per_group": False,
+        "scale": "none",
+    }
     values |= {"metric": None, "columns": (), "uses_kernel": call.method.kernel is not None}
     tables = [name for key in ("source", "reference") if (name := options.get(key))]
     taken = {name_parts(name)[-1].lower() for name in tables}
