@@ -12,7 +12,7 @@ pairs AS (
     {% endif %}
 ),
 whole_rows AS (
-    SELECT _outlier_key AS row_id, struct_pack(*COLUMNS(* EXCLUDE (_outlier_key))) AS whole FROM {{ source_rows }}
+    SELECT _outlier_key AS row_id, struct_pack(*COLUMNS(* EXCLUDE (_outlier_key))) AS whole FROM source
 )
 SELECT row_a, row_b, firsts.whole AS a, seconds.whole AS b, distance
 FROM pairs

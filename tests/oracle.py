@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy import stats
 
 
 def distances(point, others, metric, weights=1.0):
@@ -108,3 +109,103 @@ def verdicts(scores, groups, n=None, threshold=None, per_group=False, rivals=Non
         )
         answers.append(bool(low) if low == high else "either")
     return answers
+
+
+def lof(k, metric):
+    def neighbourhood(point, baseline, weights, own):
+        gaps = distances(point, baseline, metric, weights)
+        _, firsts = np.unique(baseline * (weights > 0), axis=0, return_index=True)
+        radius = np.sort(gaps[firsts][gaps[firsts] > 0])[k - 1]
+        near = np.setdiff1d(np.flatnonzero(gaps <= radius), [] if own is None else own)
+        return radius, near, gaps[near]
+
+    def density(near, gaps, radii):
+        return 1 / np.maximum(gaps, radii[near]).mean()
+
+    fitted = {}
+
+    def score(point, baseline, weights, own):
+        locations = len(np.unique(baseline * (weights > 0), axis=0))
+        if locations == 1:
+            return math.inf if ((point - baseline[0]) * weights).any() else 1.0
+        if locations <= k:
+            return None
+        if (key := (baseline.tobytes(), weights.tobytes())) not in fitted:
+            around = [neighbourhood(row, baseline, weights, index) for index, row in enumerate(baseline)]
+            radii = np.array([radius for radius, _, _ in around])
+            fitted[key] = radii, np.array([density(near, gaps, radii) for _, near, gaps in around])
+        radii, densities = fitted[key]
+        _, near, gaps = neighbourhood(point, baseline, weights, own)
+        return densities[near].mean() / density(near, gaps, radii)
+
+    return score
+
+
+def mahalanobis(alpha):
+    """The distance and its critical value, for baselines whose varying columns have full rank."""
+
+    def score(point, baseline, weights, own):
+        point, baseline = point - baseline[0], baseline - baseline[0]
+        varies, size = baseline.any(axis=0), len(baseline)
+        rank = max(varies.sum(), 1)
+        if size <= rank + (own is not None):
+            return None
+        if own is None:
+            limit = stats.f.isf(alpha / size, rank, size - rank) * rank * (size**2 - 1) / (size * (size - rank))
+        else:
+            limit = stats.beta.isf(alpha / size, rank / 2, (size - rank - 1) / 2) * (size - 1) ** 2 / size
+        if point[~varies].any() or not varies.any():
+            return math.inf if point[~varies].any() else 0.0, math.sqrt(limit)
+        gap = (point - baseline.mean(axis=0))[varies]
+        covariance = np.atleast_2d(np.cov(baseline[:, varies].T))
+        return math.sqrt(gap @ np.linalg.solve(covariance, gap)), math.sqrt(limit)
+
+    return score
+
+
+def grubbs_critical(size, alpha):
+    t = stats.t.isf(alpha / (2 * size), size - 2)
+    return (size - 1) / math.sqrt(size) * math.sqrt(t * t / (size - 2 + t * t))
+
+
+def one_value(method, value, baseline, is_member, direction):
+    """The score and the verdict under the method's default options, or None."""
+    if math.isinf(value):
+        return math.inf, True
+    if math.isnan(value) or len(baseline) < (3 if method in ("grubbs", "esd") else 2):
+        return None
+    origin = np.median(baseline)
+    value, baseline, size = value - origin, baseline - origin, len(baseline)
+    alpha, flagged = 0.05 if direction == "both" else 0.1, None
+    if method == "esd":
+        removed = rosner(baseline, alpha, direction)
+        flagged, baseline = value in removed, baseline[~np.isin(baseline, removed)]
+    if method in ("mad", "iqr"):
+        lower, upper = (0, 0) if method == "mad" else np.quantile(baseline, [0.25, 0.75])
+        sigma = 1.4826 * np.median(np.abs(baseline)) if method == "mad" else upper - lower
+        cut, unit = (3.5, 1.2533) if method == "mad" else (1.5, 1.2533 * 1.349)
+        highest = {("mad", 2): 0.67, ("iqr", 2): 0.5, ("iqr", 3): 1}.get((method, size), math.inf)
+        if sigma == 0 and baseline.any():
+            sigma, highest = unit * np.abs(baseline).mean(), size / unit
+    else:
+        lower = upper = baseline.mean()
+        sigma = baseline.std(ddof=1) if np.ptp(baseline) else 0
+        cut, highest = (3, (size - 1) / size**0.5) if method == "zscore" else (grubbs_critical(size, alpha), math.inf)
+    if is_member and highest <= cut:
+        return None
+    excess = max(0, value - upper if direction != "low" else 0, lower - value if direction != "high" else 0)
+    score = excess / sigma if sigma else math.inf if excess > 1e-12 else 0.0
+    return score, "either" if abs(score - cut) < 1e-9 else score > cut if flagged is None else flagged
+
+
+def rosner(values, alpha, direction, steps=10):
+    """The values removed at or before the last significant step."""
+    values, removed, significant = sorted(values), [], 0
+    for step in range(min(steps, (len(values) - 1) // 2)):
+        if values[0] == values[-1]:
+            break
+        mean, sigma, critical = np.mean(values), np.std(values, ddof=1), grubbs_critical(len(values), alpha)
+        from_top = direction == "high" or (direction == "both" and values[-1] - mean >= mean - values[0] - 1e-12)
+        removed.append(values.pop(-1 if from_top else 0))
+        significant = step + 1 if abs(removed[-1] - mean) / sigma > critical else significant
+    return removed[:significant]

@@ -13,6 +13,7 @@ from sql_outliers.methods import METHODS, SCALARS
 def test_a_result_can_be_read_in_every_form_after_the_connection_closes():
     with duckdb.connect() as con:
         store(con, x=[1, 2, None, 99])
+        assert con.execute("FROM t").fetchone() == (1, 0)
         result = sql_outliers.knn(con, "t", "x", k=1, n=1)
         through_sql = con.execute("FROM outlier.knn(t, 'x', k := 1, n := 1)").fetchall()
     assert result.fetchall() == through_sql

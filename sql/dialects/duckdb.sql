@@ -73,3 +73,14 @@ _sql_outliers_kernel(struct_pack(
         weights := {{ weights }}
     ))
 {%- endmacro %}
+
+{% macro compute(name, options, numbers) -%}
+_sql_outliers_compute(struct_pack(name := {{ name | literal }}, options := {{ options | json | literal }}, numbers := CAST({{ numbers }} AS DOUBLE[])))
+{%- endmacro %}
+
+{% macro write_reasons(options, types) -%}
+_sql_outliers_reasons(struct_pack(
+        options := {{ options | json | literal }}, types := {{ types }},
+        blame := blame::BIGINT, noted := coalesce(noted, false), x, expected, low, high
+    ))
+{%- endmacro %}

@@ -1,6 +1,6 @@
 {# The frame of the methods that score points. A kernel, or the block `scores`, gives
 
-   scores(g1.., tally, baseline_rows, score, detail, blame, expected, reason, row_id, point)
+   scores(g1.., tally, baseline_rows, score, detail, blame, expected, low, high, reason, row_id, point)
 
    tally          how many source rows this stands for: 0 for the reference's own scores, and many for
                   the one row that a kernel sends in place of all that it cleared or could not judge
@@ -13,7 +13,7 @@
    since equal points have equal scores, and otherwise by `row_id`. Binding takes about 50 microseconds
    an expression, which is why a kernel's findings arrive already explained. #}
 {% import 'frame/pieces.sql' as pieces with context %}
-{% set numbered = all_rows or not uses_kernel %}
+{% set numbered = all_rows or not (uses_kernel or one_column) %}
 {% set ranked_in = 'PARTITION BY ' ~ each('g#', g) ~ ' ' if per_group and g else '' %}
 {% set extras = extras | default({}) %}
 WITH
@@ -46,13 +46,13 @@ source_scores AS (
 verdicts AS MATERIALIZED (
     SELECT ranked.*, rank() OVER ({{ ranked_in }}ORDER BY score DESC NULLS LAST) AS rank,
         CASE WHEN score IS NOT NULL THEN isinf(score) OR coalesce(
-        {%- block flagged %}
-        {% if not n %}
-            score > {{ threshold | literal }}
-        {% elif reference %}
-            score > 0 AND score >= coalesce(cutoff, 0)
-        {% else %}
-            score > 0 AND rank <= {{ n }}
+        {% block flagged %}
+        {# A kernel gives a reason only to a row that it may flag. #}
+            {{ 'reason IS NOT NULL' if uses_kernel else 'score > 0' }}
+        {% if n %}
+            AND {{ 'score >= coalesce(cutoff, 0)' if reference else 'rank <= ' ~ n }}
+        {% elif threshold is not none %}
+            AND score > {{ threshold | literal }}
         {% endif %}
         {% endblock %}
         , false) END AS is_outlier
@@ -61,7 +61,8 @@ verdicts AS MATERIALIZED (
     LEFT JOIN cutoffs ON {{ each('g# IS NOT DISTINCT FROM home#', g if per_group else 0, ' AND ') or 'true' }}
     {% endif %}
 ),
-{% if not uses_kernel %}
+{% set explains_last = not (uses_kernel or one_column) %}
+{% if explains_last %}
 {% block explained scoped %}{% endblock %}
 {% endif %}
 tally AS (
@@ -84,9 +85,10 @@ findings AS (
         score AS outlier_score,
         {{ 'if(score IS NULL, NULL, rank)' if all_rows else 'rank' }} AS outlier_rank,
         {{ if_flagged(pieces.blamed_name) }} AS outlier_column,
-        {{ if_flagged('expected') }} AS outlier_expected,
-        NULL::DOUBLE AS outlier_low,
-        NULL::DOUBLE AS outlier_high,
+        {{ 'if(score IS NULL, NULL, expected)' if one_column and all_rows else if_flagged('expected') }} AS outlier_expected,
+        {% for end in ('low', 'high') %}
+        {{ 'NULL::DOUBLE' if explains_last else 'if(score IS NULL, NULL, ' ~ end ~ ')' if all_rows else end }} AS outlier_{{ end }},
+        {% endfor %}
         {% if all_rows %}
         CASE WHEN is_outlier THEN reason WHEN score IS NULL THEN {{ wording.NOT_JUDGED | literal }} || reason END
         {%- else %}
@@ -94,7 +96,7 @@ findings AS (
         {%- endif %} AS outlier_reason{% for name, value in extras.items() %},
         {{ value }} AS {{ name }}{% endfor %}
 
-    FROM {{ 'verdicts' if uses_kernel else 'explained' }}
+    FROM {{ 'explained' if explains_last else 'verdicts' }}
     {% if not all_rows %}
     WHERE is_outlier
     {% endif %}
@@ -116,7 +118,7 @@ result AS {{ 'NOT ' if numbered }}MATERIALIZED (
             {% endfor %}
         ) AS _outlier_key
         {% endif %}
-        FROM {{ source_rows if numbered else source_again ~ ')' }}
+        FROM {{ 'source' if numbered else 'source_again)' }}
     ) AS source_columns ON source_columns._outlier_key IS NOT DISTINCT FROM findings._outlier_key
 )
 {% set source_changed = none if numbered else 'fingerprint IS DISTINCT FROM (SELECT sum(hash(outlier_score)) FROM result)' %}

@@ -3,10 +3,10 @@
 {# Types come from subqueries that are bound but never run. Their names are qualified, so that a
    misspelt one cannot silently bind to an outer query. #}
 {% set row_type -%}
-typeof((SELECT row({% for name in columns + group_by %}{{ source_rows }}.{{ name | identifier }}{{ ', ' if not loop.last }}{% endfor %}) FROM {{ source_rows }}))
+typeof((SELECT row({% for name in columns + group_by %}source.{{ name | identifier }}{{ ', ' if not loop.last }}{% endfor %}) FROM source))
 {%- endset %}
 {% set blamed_type -%}
-[{% for name in columns + group_by %}typeof((SELECT {{ source_rows }}.{{ name | identifier }} FROM {{ source_rows }})){{ ', ' if not loop.last }}{% endfor %}][blame]
+[{% for name in columns + group_by %}typeof((SELECT source.{{ name | identifier }} FROM source)){{ ', ' if not loop.last }}{% endfor %}][blame]
 {%- endset %}
 {% set blamed_name = columns | literal ~ '[blame]' %}
 

@@ -23,32 +23,32 @@
 {% endfor %}
 {% endmacro %}
 {% if numbered %}
-{{ source_rows }} AS MATERIALIZED (
-    SELECT row_number() OVER () AS _outlier_key, * FROM {{ source | relation }}
+source AS MATERIALIZED (
+    SELECT row_number() OVER () AS _outlier_key, * FROM {{ tables.source | relation }}
 ),
 {% else %}
 {# Two steps, because one that is NOT MATERIALIZED crashes DuckDB 1.x on a Python object. #}
-{{ source_rows }} AS (SELECT * FROM {{ source | relation }}),
-{{ source_again }} AS (SELECT * FROM {{ source | relation }}),
+source AS (SELECT * FROM {{ tables.source | relation }}),
+source_again AS (SELECT * FROM {{ tables.source_again | relation }}),
 {% endif %}
 {% if reference %}
-{{ reference_rows }} AS (SELECT * FROM {{ reference | relation }}),
+reference AS (SELECT * FROM {{ tables.reference | relation }}),
 {% endif %}
-{{ 'points' if scale == 'none' else 'unscaled_points' }} AS (
+{{ 'points' if scale == 'none' else 'unscaled_points' }} AS {{ 'MATERIALIZED ' if one_column }}(
     SELECT {{ '_outlier_key AS row_id, ' if numbered }}{{ 'true AS is_source, ' if reference }}{{ groups }}
 {{ numbers() }}    FROM (
         {# Bare names get the engine's suggestions when misspelt. `types` repeats them qualified. #}
         SELECT{{ ' _outlier_key,' if numbered }}
 {{ chosen('') }}
-        FROM {{ source_rows }}
+        FROM source
     )
     {% if reference %}
     UNION ALL
     SELECT {{ '-row_number() OVER (), ' if numbered }}false, {{ groups }}
 {{ numbers() }}    FROM (
         SELECT
-{{ chosen(reference_rows ~ '.') }}
-        FROM {{ reference_rows }}
+{{ chosen('reference.') }}
+        FROM reference
     )
     {% endif %}
 ),

@@ -1,55 +1,57 @@
-"""Runs a method's kernel on Arrow lists of points, one list a group."""
+"""Runs the methods' Python parts on Arrow arrays."""
 
 import json
 
 import numpy as np
 import pyarrow as pa
 
-from ..kernels.arrays import Floats, Ints, Mask, offsets_of
+from ..kernels.arrays import Ints, offsets_of
 from ..kernels.batch import Batch, Findings, Rows
 from ..kernels.threads import worth_using
-from ..methods import METHODS
+from ..methods import METHODS, SCALARS
 from ..methods.display import column_types
-from ..methods.reasons import write_reasons
+from ..methods.reasons import explain_findings, explain_ranges
+from . import convert
 
 
-def run_kernel(method: str, options: str, types: str, points: pa.Array, weights: pa.Array, threads: int) -> pa.Array:
+def run_kernel(method: str, options: str, types: str, threads: int, points: pa.Array, weights: pa.Array) -> pa.Array:
     """A list of findings for each group. sql/frame/frame.sql describes their fields."""
-    offsets = _view(points.offsets, np.int64 if pa.types.is_large_list(points.type) else np.int32)
-    structs = points.values.slice(offsets[0], offsets[-1] - offsets[0])
+    structs, offsets = convert.unlist(points)
     fields = {field.name: structs.field(field.name) for field in structs.type}
     ids, is_source = fields.pop("row_id", None), fields.pop("is_source", None)
-    columns = [_view(column, np.float64) for column in fields.values()]
+    columns = [convert.view(column, np.float64) for column in fields.values()]
     batch = Batch(
-        Rows(columns, (offsets - offsets[0]).astype(np.int64)),
-        None if is_source is None else _view(is_source.cast(pa.int8()), np.int8) != 0,
-        None if weights.null_count else _view(weights.flatten(), np.float64).reshape(len(points), -1),
+        Rows(columns, offsets),
+        None if is_source is None else convert.flags(is_source),
+        None if weights.null_count else convert.view(weights.flatten(), np.float64).reshape(len(points), -1),
         worth_using(threads, len(columns) * len(structs)),
     )
     kernel, settings = METHODS[method].kernel, json.loads(options)
     assert kernel is not None
     findings = kernel(batch, settings)
-    reasons = write_reasons(findings, settings, column_types(types))
+    reasons = explain_findings(findings, settings, column_types(types))
     fields = {
-        "tally": _array(findings.tallies),
-        "baseline_rows": _array(findings.baseline_rows, findings.baseline_rows >= 0),
-        "score": _array(findings.scores, ~np.isnan(findings.scores)),
-        "detail": _array(findings.details, ~np.isnan(findings.details)),
-        "blame": _array(findings.blame + 1, findings.blame >= 0),
-        "expected": _array(findings.expected, np.isfinite(findings.expected)),
-        "reason": _texts(reasons),
+        "tally": convert.array(findings.tallies),
+        "baseline_rows": convert.array(findings.baseline_rows, findings.baseline_rows >= 0),
+        "score": convert.array(findings.scores, ~np.isnan(findings.scores)),
+        "detail": convert.array(findings.details, ~np.isnan(findings.details)),
+        "blame": convert.array(findings.blame + 1, findings.blame >= 0),
+        "expected": convert.array(findings.expected, np.isfinite(findings.expected)),
+        "low": convert.array(findings.lows, np.isfinite(findings.lows)),
+        "high": convert.array(findings.highs, np.isfinite(findings.highs)),
+        "reason": convert.texts(reasons),
     }
     groups = batch.rows.groups(findings.rows)
     if ids is None:
         fields |= {"row_id": pa.nulls(len(groups), pa.int64()), "point": _distinct_points(batch, findings, groups)}
     else:
-        row_ids = _array(_view(ids, np.int64)[findings.rows])
+        row_ids = convert.array(convert.view(ids, np.int64)[findings.rows])
         fields |= {"row_id": row_ids, "point": pa.nulls(len(groups), pa.list_(pa.float64()))}
     entries = pa.StructArray.from_arrays(list(fields.values()), list(fields))
     if len(points) > 1:
-        entries = entries.take(_array(np.argsort(groups.astype(np.min_scalar_type(len(points))), kind="stable")))
+        entries = entries.take(convert.array(np.argsort(groups.astype(np.min_scalar_type(len(points))), kind="stable")))
     offsets = offsets_of(np.bincount(groups, minlength=len(points)))
-    return pa.ListArray.from_arrays(_array(offsets.astype(np.int32)), entries)
+    return convert.lists(entries, offsets)
 
 
 def _distinct_points(batch: Batch, findings: Findings, groups: Ints) -> pa.Array:
@@ -61,33 +63,20 @@ def _distinct_points(batch: Batch, findings: Findings, groups: Ints) -> pa.Array
     firsts = np.sort(np.unique(keys.view(f"V{8 * keys.shape[1]}"), return_index=True)[1])
     valid = np.zeros(len(groups), bool)
     valid[entries[firsts]] = True
-    offsets = pa.py_buffer(offsets_of(valid * len(batch.rows.columns)).astype(np.int32))
-    values = [_array(keys[firsts, 1:].ravel())]
-    return pa.Array.from_buffers(pa.list_(pa.float64()), len(valid), [_bitmap(valid), offsets], children=values)
+    return convert.lists(convert.array(keys[firsts, 1:].ravel()), offsets_of(valid * len(batch.rows.columns)), valid)
 
 
-# PyArrow's own conversions import pandas, which would add half a second to a process's first call.
+def run_compute(name: str, options: str, numbers: pa.Array) -> pa.Array:
+    compute = (METHODS.get(name) or SCALARS[name]).compute
+    assert compute is not None
+    items, offsets = convert.unlist(numbers)
+    answers, offsets = compute(convert.floats(items), offsets, json.loads(options))
+    return convert.lists(convert.array(answers, ~np.isnan(answers)), offsets)
 
 
-def _view(array: pa.Array, dtype: type) -> np.ndarray:
-    if not len(array):
-        return np.empty(0, dtype)
-    return np.frombuffer(array.buffers()[1], dtype, array.offset + len(array))[array.offset :]
-
-
-def _bitmap(valid: Mask | None) -> pa.Buffer | None:
-    return None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
-
-
-def _array(values: Floats | Ints, valid: Mask | None = None) -> pa.Array:
-    buffers = [_bitmap(valid), pa.py_buffer(np.ascontiguousarray(values))]
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
-
-
-def _texts(texts: np.ndarray) -> pa.Array:
-    valid = texts.astype(bool)
-    encoded = list(map(str.encode, texts[valid]))
-    lengths = np.zeros(len(texts), np.int64)
-    lengths[valid] = list(map(len, encoded))
-    buffers = [_bitmap(valid), pa.py_buffer(offsets_of(lengths)), pa.py_buffer(b"".join(encoded))]
-    return pa.Array.from_buffers(pa.large_string(), len(texts), buffers)
+def run_reasons(options: str, types: str, blame: pa.Array, noted: pa.Array, *numbers: pa.Array) -> pa.Array:
+    """`numbers` are the values, what was expected, and the range's two ends."""
+    cells = convert.view(blame, np.int64) - 1, convert.flags(noted)
+    return convert.texts(
+        explain_ranges(json.loads(options), column_types(types), *cells, *map(convert.floats, numbers))
+    )

@@ -25,6 +25,7 @@ def run_call(con: Any, call: Call, variables: Mapping[str, Any]) -> tuple[pa.Tab
         register(con, namespace := _SPARE_NAMESPACE)
     query = plan(call, namespace=namespace, with_tally=call.method.judges_rows)
     try:
+        con.execute("SELECT 1").fetchall()  # DuckDB 2 refuses con.sql while a result is only partly fetched.
         # DuckDB looks for data frames among the variables of the code that calls it, so that code gets these.
         table = eval("_con.sql(_query).to_arrow_table()", {**variables, "_con": con, "_query": query})
     except _BAD_INPUT as error:
@@ -37,6 +38,6 @@ def run_call(con: Any, call: Call, variables: Mapping[str, Any]) -> tuple[pa.Tab
 
 def _without_noise(message: str) -> str:
     """DuckDB's message, without its error class or its quotation of SQL that the user never wrote."""
-    if "_sql_outliers_kernel does not exist" in message:
+    if re.search(r"_sql_outliers_\w+ does not exist", message):
         return "This transaction began before the functions were registered. Commit it, or call register(con) first."
     return re.sub(r"\A[\w ]+ Error: |\s*\nLINE \d+:.*", "", message, flags=re.DOTALL)

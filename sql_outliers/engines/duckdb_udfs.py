@@ -1,7 +1,7 @@
 """The Python functions that DuckDB calls.
 
 They are module-level because a closure is freed with the connection that registered it, while the
-database goes on calling it. They have no annotations that DuckDB could mistake for SQL types.
+database goes on calling it.
 """
 
 import json
@@ -15,7 +15,7 @@ from ..planner.render import plan
 ERROR_MARK = "!"
 FINDINGS_TYPE = (
     "STRUCT(tally BIGINT, baseline_rows BIGINT, score DOUBLE, detail DOUBLE, blame BIGINT, expected DOUBLE, "
-    "reason VARCHAR, row_id BIGINT, point DOUBLE[])[]"
+    "low DOUBLE, high DOUBLE, reason VARCHAR, row_id BIGINT, point DOUBLE[])[]"
 )
 
 
@@ -31,6 +31,23 @@ def plan_call(namespace: str, name: str, arguments: str) -> str:
 def call_kernel(call: Any) -> Any:
     from .arrow import run_kernel
 
+    return run_kernel(*_arguments(call, constants=4))
+
+
+def call_compute(call: Any) -> Any:
+    from .arrow import run_compute
+
+    return run_compute(*_arguments(call, constants=2))
+
+
+def call_reasons(call: Any) -> Any:
+    from .arrow import run_reasons
+
+    return run_reasons(*_arguments(call, constants=2))
+
+
+def _arguments(call: Any, constants: int) -> list[Any]:
+    """The fields of a struct. The first few are the same in every row, and become Python values."""
     calls = call.chunk(0) if call.num_chunks == 1 else call.combine_chunks()
-    method, options, types, threads = (calls.field(field)[0].as_py() for field in range(4))
-    return run_kernel(method, options, types, calls.field("points"), calls.field("weights"), threads)
+    fields = [calls.field(index) for index in range(calls.type.num_fields)]
+    return [field[0].as_py() for field in fields[:constants]] + fields[constants:]

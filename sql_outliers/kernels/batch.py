@@ -29,6 +29,10 @@ class Rows(NamedTuple):
     def in_batch(self, positions: Ints) -> Ints:
         return positions if self.origins is None else self.origins[positions]
 
+    def find(self, batch_positions: Ints) -> Ints:
+        """Where these rows of the batch are."""
+        return batch_positions if self.origins is None else np.searchsorted(self.origins, batch_positions)
+
     def groups(self, positions: Ints) -> Ints:
         return run_of(self.offsets, positions)
 
@@ -62,3 +66,5 @@ class Findings(NamedTuple):
     blame: Ints  # the column farthest from what was expected; -1 for none
     values: Floats  # what that column holds
     expected: Floats
+    lows: Floats  # its normal range, where the method has one
+    highs: Floats

@@ -9,10 +9,18 @@ from .index import Index, Neighbourhoods
 from .lanes import BLOCK, fill_block, insert_sorted, store
 
 
-def median_of_nearest(index: Index, queries: Rows, positions: Ints, k: int, own: int) -> Floats:
-    """Over each query's k nearest others and any that tie with the last. `own` is 1 if it finds itself."""
+def median_of_nearest(
+    index: Index, queries: Rows, positions: Ints, k: int, own: int, counts: Ints | None = None
+) -> Floats:
+    """Over each query's k nearest others and any that tie with the last.
+
+    `own` is 1 if it finds itself. `counts` says how many rows each point of the index stands for.
+    """
     order, sizes = np.argsort(positions), index.baseline.group_sizes
     near = index.neighbourhoods(queries.take(positions[order]), sizes > own, np.minimum(sizes, k + own))
+    if counts is not None:
+        filled = int(near.extents.max(initial=0))
+        near.copies[:filled] = counts[index.tree.rows[near.neighbours[:filled]]]
     centres = np.full((len(positions), len(queries.columns)), np.nan)
     most = int(np.diff(near.extents).max(initial=BLOCK))
     _fill_centres(

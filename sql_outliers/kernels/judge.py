@@ -1,15 +1,16 @@
 """Runs a method over a batch: missing values, Infinity, the reference and the cut-off, once for all."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any
 
 import numpy as np
 
 from .arrays import Floats, Ints, Mask
-from .batch import ALL_MISSING, PLACELESS, Batch, Findings, Rows
+from .batch import ALL_MISSING, PLACELESS, Batch, Findings
 from .cutoff import Cutoff, fixed_cutoff, reaches, top_cutoff
 from .layers import Layer, Locate, find_irregular, split_into_layers
+from .model import Expectation, Model, Queries, Scores
 
 
 @dataclass(frozen=True)
@@ -19,31 +20,9 @@ class Request:
     per_group: bool = False
     threshold: float | None = None
 
-
-class Queries(NamedTuple):
-    rows: Rows
-    in_baseline: bool  # If so, their scores go to the cut-off.
-    every_score: bool  # If not, a method may leave out the rows that it will not flag.
-
-
-class Scores(NamedTuple):
-    can_judge: Mask  # by group
-    positions: Ints  # among the queries, in any order
-    scores: Floats
-    details: Floats | None = None
-    flagged: Mask | None = None  # None leaves the verdict to the cut-off
-
-
-class Model(Protocol):
-    """A method, fitted to one layer's baseline."""
-
-    def score(self, queries: Queries, cutoff: Cutoff) -> Scores: ...
-
-    def expect(
-        self, queries: Queries, positions: Ints, points: Floats, weights: Floats | float
-    ) -> tuple[Floats, Floats]:
-        """The expected point for each of these queries, and how far each column is from it, in one unit."""
-        ...
+    @classmethod
+    def for_top_n(cls, options: Mapping[str, Any]) -> "Request":
+        return cls(options["all_rows"], options["n"], options["per_group"], options["threshold"])
 
 
 def judge(batch: Batch, request: Request, fit: Callable[[Layer], Model], locate: Locate | None = None) -> Findings:
@@ -72,7 +51,7 @@ def _judge_queries(
     batch: Batch, layer: Layer, model: Model, queries: Queries, cutoff: Cutoff, from_source: bool
 ) -> list[Findings]:
     rows, baseline_sizes = queries.rows, layer.baseline.group_sizes
-    can_judge, positions, scores, details, flagged = model.score(queries, cutoff)
+    can_judge, positions, scores, details, flagged, constant = model.score(queries, cutoff)
     groups = rows.groups(positions)
     if flagged is None:
         flagged = reaches(cutoff, scores, groups)
@@ -81,11 +60,13 @@ def _judge_queries(
     scored.tallies[:] = from_source
     if details is not None:
         scored.details[:] = details[kept]
+    if constant is not None:
+        flagged = flagged & (~constant[groups] | np.isinf(scores))
     if from_source and flagged.any():
         points = _points(batch, rows.in_batch(positions[flagged]), layer.present)
         weights = 1.0 if batch.weights is None else batch.weights[:, layer.present][groups[flagged]]
-        expected, gaps = model.expect(queries, positions[flagged], points, weights)
-        _blame(scored, flagged[kept], layer.present, points, expected, gaps)
+        outliers = Scores(can_judge, positions[flagged], scores[flagged], scored.details[flagged[kept]])
+        _blame(scored, flagged[kept], layer.present, points, model.expect(queries, outliers, points, weights))
     if can_judge.all():
         return [scored]
     unjudged = np.flatnonzero(np.repeat(~can_judge, rows.group_sizes))
@@ -98,19 +79,20 @@ def _points(batch: Batch, rows: Ints, present: Sequence[int]) -> Floats:
 
 def _entries(rows: Ints, scores: Floats | float, baseline_rows: Ints | int) -> Findings:
     size = len(rows)
-    details, values, expected = np.full((3, size), np.nan)
+    details, *blamed = np.full((5, size), np.nan)
     tallies, baselines, blame = np.ones(size, np.int64), np.full(size, baseline_rows), np.full(size, -1)
-    return Findings(rows, np.full(size, scores), tallies, baselines, details, blame >= 0, blame, values, expected)
+    return Findings(rows, np.full(size, scores), tallies, baselines, details, blame >= 0, blame, *blamed)
 
 
-def _blame(
-    found: Findings, which: Mask, present: Sequence[int], points: Floats, expected: Floats, gaps: Floats
-) -> None:
+def _blame(found: Findings, which: Mask, present: Sequence[int], points: Floats, expectation: Expectation) -> None:
+    expected, gaps, reach = expectation
     gaps = np.where(np.isnan(gaps), -1, gaps)
     worst = np.arange(len(points)), gaps.argmax(axis=1)
     found.explained[which] = True
     found.blame[which] = np.where(gaps[worst] >= 0, np.array(present)[worst[1]], -1)
     found.values[which], found.expected[which] = points[worst], expected[worst]
+    if reach is not None:
+        found.lows[which], found.highs[which] = expected[worst] - reach[worst], expected[worst] + reach[worst]
 
 
 def _unscored(batch: Batch, rows: Ints, score: float, baseline_rows: int | Ints) -> Findings:
@@ -119,7 +101,13 @@ def _unscored(batch: Batch, rows: Ints, score: float, baseline_rows: int | Ints)
     if score == np.inf:
         every_column = range(len(batch.rows.columns))
         points = _points(batch, rows, every_column)
-        _blame(found, found.tallies > 0, every_column, points, np.full_like(points, np.nan), 1.0 * np.isinf(points))
+        _blame(
+            found,
+            found.tallies > 0,
+            every_column,
+            points,
+            Expectation(np.full_like(points, np.nan), 1.0 * np.isinf(points)),
+        )
     return found if batch.is_source is None else Findings._make(field[batch.is_source[rows]] for field in found)
 
 

@@ -52,7 +52,7 @@ def split_into_layers(
     for present, baseline, members, visitors in _choose_rows(batch, irregular, judge_reference):
         weights = None if batch.weights is None else batch.weights[:, present]
         narrowed = batch.rows._replace(columns=[batch.rows.columns[index] for index in present])
-        placeless = [np.empty(0, np.int64)]
+        placeless: list[Ints] = [np.empty(0, np.int64)]
         parts: list[Rows] = []
         for positions in (baseline, members, visitors):
             if parts and positions is baseline:

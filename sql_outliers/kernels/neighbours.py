@@ -10,8 +10,8 @@ from .batch import Rows
 from .centres import median_of_nearest
 from .cutoff import Cutoff
 from .index import Index
-from .judge import Queries, Scores
 from .layers import Locate
+from .model import Expectation, Queries, Scores
 from .scan import COUNT, KTH, MEAN, Goal
 from .threads import for_each
 
@@ -46,14 +46,13 @@ def locator(metric: str) -> Locate | None:
 class NeighbourModel:
     """Expects the median of a row's k nearest."""
 
-    def __init__(self, index: Index, k: int) -> None:
-        self.index, self.k = index, k
+    def __init__(self, index: Index, k: int, counts: Ints | None = None) -> None:
+        self.index, self.k, self.counts = index, k, counts
 
-    def expect(
-        self, queries: Queries, positions: Ints, points: Floats, weights: Floats | float
-    ) -> tuple[Floats, Floats]:
-        centres = median_of_nearest(self.index, queries.rows, positions, self.k, int(queries.in_baseline))
-        return metrics.compare(points, centres, weights, self.index.tree.metric)
+    def expect(self, queries: Queries, flagged: Scores, points: Floats, weights: Floats | float) -> Expectation:
+        own = int(queries.in_baseline)
+        centres = median_of_nearest(self.index, queries.rows, flagged.positions, self.k, own, self.counts)
+        return Expectation(*metrics.compare(points, centres, weights, self.index.tree.metric))
 
 
 class KthNeighbour(NeighbourModel):

@@ -1,21 +1,37 @@
 """The registry of every function that users can call."""
 
 from .distance import CELLS, DISTANCE, PAIRS
+from .esd import ESD
+from .grubbs import GRUBBS, GRUBBS_CRITICAL
+from .iforest import IFOREST
+from .iqr import IQR
 from .knn import CHOOSE_D, KNN
+from .lof import LOF
+from .mad import MAD
+from .mahalanobis import MAHALANOBIS
 from .method import Method
 from .space import POINT_DISTANCE
+from .zscore import ZSCORE
 
 HELP = Method("help", "Every function, with its options and an example.", "FROM outlier.help()", inputs=())
 
 METHODS = {
     method.name: method
     for method in (
+        ZSCORE,
+        MAD,
+        IQR,
+        GRUBBS,
+        ESD,
+        MAHALANOBIS,
         KNN,
         DISTANCE,
+        LOF,
+        IFOREST,
         PAIRS,
         CELLS,
         CHOOSE_D,
         HELP,
     )
 }
-SCALARS = {scalar.name: scalar for scalar in (POINT_DISTANCE,)}
+SCALARS = {scalar.name: scalar for scalar in (GRUBBS_CRITICAL, POINT_DISTANCE)}

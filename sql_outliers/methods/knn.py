@@ -35,7 +35,7 @@ def _kernel(batch: "Batch", options: Options) -> "Findings":
     metric, mean, prune = options["metric"], options["aggregate"] == "mean", options["algorithm"] != "index"
     return judge(
         batch,
-        Request(options["all_rows"], options["n"], options["per_group"], options["threshold"]),
+        Request.for_top_n(options),
         lambda layer: KthNeighbour(
             Index(layer.baseline, layer.weights, metric, batch.threads), options["k"], mean, prune
         ),

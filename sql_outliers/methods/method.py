@@ -7,9 +7,12 @@ from typing import TYPE_CHECKING, Any
 from .options import COLUMNS, SOURCE, Option
 
 if TYPE_CHECKING:
+    from ..kernels.arrays import Floats, Ints
     from ..kernels.batch import Batch, Findings
 
 Options = Mapping[str, Any]
+# A function that a template can call, from lists of numbers to lists of numbers: (values, offsets, options).
+Compute = Callable[["Floats", "Ints", Options], tuple["Floats", "Ints"]]
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class Method:
     # Checks the options together, and returns any values that the template needs besides them.
     prepare: Callable[[Options], Options] = field(default=lambda _: {})
     kernel: "Callable[[Batch, Options], Findings] | None" = None
+    compute: Compute | None = None
 
     @property
     def parameters(self) -> tuple[Option, ...]:
@@ -42,3 +46,4 @@ class Scalar:
     summary: str
     example: str
     parameters: tuple[Option, ...]
+    compute: Compute | None = None

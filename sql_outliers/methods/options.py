@@ -50,9 +50,9 @@ def _convert(value: object, kind: type) -> object:
     return number
 
 
-def count(name: str, help: str, default: int | None = None, minimum: int = 1) -> Option:
-    allowed = f"a whole number from {minimum} to {LARGEST_COUNT:,}"
-    return Option(name, int, help, allowed, lambda value: minimum <= value <= LARGEST_COUNT, default)
+def count(name: str, help: str, default: int | None = None, minimum: int = 1, maximum: int = LARGEST_COUNT) -> Option:
+    allowed = f"a whole number from {minimum} to {maximum:,}"
+    return Option(name, int, help, allowed, lambda value: minimum <= value <= maximum, default)
 
 
 def amount(name: str, help: str, default: float | None = None) -> Option:
@@ -86,6 +86,14 @@ GROUP_BY = names("group_by", "Judge each group of rows by itself.")
 REFERENCE = table("reference", "Judge the source's rows against this table's alone.")
 ALL_ROWS = flag("all_rows", "Return every source row, not only the outliers.")
 SHARED = (GROUP_BY, REFERENCE, ALL_ROWS)
+ALPHA = Option(
+    "alpha",
+    float,
+    "The chance of an alarm in a group of clean normal data.",
+    "between 0 and 1",
+    lambda value: 0 < value < 1,
+    0.05,
+)
 
 TOP_N = (
     count("n", "Flag the n highest scores, and any that tie with the last.", 10).but(competes_with="threshold"),

@@ -5,6 +5,9 @@ from .method import Options
 INFINITE = "{name} is {value}"
 UNEXPECTED = "{name} {value}, expected about {expected}"
 NOVEL = "{name} {value}, but the reference holds only {expected}"
+OUTSIDE = "{name} {value} is {side} the normal range {low} to {high}"
+UNDER = "{name} {value} is below the normal range, which starts at {low}"
+OVER = "{name} {value} is above the normal range, which ends at {high}"
 NOT_JUDGED = "not judged: "
 
 

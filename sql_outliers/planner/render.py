@@ -1,6 +1,7 @@
 """Renders the templates in sql/."""
 
 import json
+import re
 from functools import cache, lru_cache
 from string import Formatter
 from typing import Any
@@ -75,25 +76,21 @@ def plan(call: Call, dialect: str = "duckdb", namespace: str | None = None, with
         "per_group": False,
         "scale": "none",
     }
-    values |= {"metric": None, "columns": (), "uses_kernel": call.method.kernel is not None}
-    tables = [name for key in ("source", "reference") if (name := options.get(key))]
-    taken = {name_parts(name)[-1].lower() for name in tables}
-    return render(
-        f"{call.name}.sql",
-        dialect,
-        **values | options,
-        method=call.name,
-        options=options,
-        m=len(options.get("columns", ())),
-        g=len(options.get("group_by", ())),
-        groups=_each("g#, ", len(options.get("group_by", ())), ""),
-        namespace=namespace,
-        registered=identifier(namespace or DEFAULT_NAMESPACE),
-        with_tally=with_tally,
-        source_rows=_unused("source", taken),
-        source_again=_unused("source_again", taken),
-        reference_rows=_unused("reference", taken),
-    )
+    values |= {"metric": None, "one_column": False, "columns": (), "uses_kernel": call.method.kernel is not None}
+    values |= {**options, "method": call.name, "options": options, "with_tally": with_tally, "namespace": namespace}
+    groups = len(values["group_by"])
+    values |= {"m": len(values["columns"]), "g": groups, "groups": _each("g#, ", groups, "")}
+
+    roles = {"source": "source", "source_again": "source", "reference": "reference"}
+    tables = {step: options[role] for step, role in roles.items() if options.get(role)}
+    query = render(f"{call.name}.sql", dialect, tables=tables, **values)
+    taken = {name_parts(name)[-1].lower() for name in tables.values()}
+    if taken.isdisjoint(re.findall(r"(\w+) AS (?:NOT )?(?:MATERIALIZED )?\(", query)):
+        return query
+    # A step has the name of the user's table, so that table gets another in an outer scope.
+    aliases = {step: _unused(f"users_{step}", taken) for step in tables}
+    query = render(f"{call.name}.sql", dialect, tables=aliases, **values)
+    return render("frame/aliased.sql", dialect, tables=tables, aliases=aliases, query=query)
 
 
 def _unused(name: str, taken: set[str]) -> str:

@@ -1,0 +1,2 @@
+{% extends 'frame/frame.sql' %}
+{% set extras = {'outlier_critical': 'detail'} %}

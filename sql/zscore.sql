@@ -1,0 +1,7 @@
+{% extends 'columns/frame.sql' %}
+
+{% block fits %}
+{% include 'columns/moments.sql' %}
+
+fits AS (SELECT *, {{ threshold | literal }} AS cut FROM moments),
+{% endblock %}

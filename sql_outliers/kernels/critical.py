@@ -1,0 +1,67 @@
+"""Exact critical values. This module needs no Numba."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import special
+
+from .arrays import Floats, Ints
+
+Numbers = Floats | Ints
+
+
+def _once_each(function: Callable[[Floats, Floats], Floats], first: Numbers, second: Numbers) -> Floats:
+    """Inverting a distribution is slow, and most groups share their sizes with others."""
+    distinct, which = np.unique(first + 1j * second, return_inverse=True)
+    with np.errstate(all="ignore"):
+        return function(distinct.real, distinct.imag)[which]
+
+
+def member_critical(rows: Numbers, rank: Numbers, chance: Floats) -> Floats:
+    """The Mahalanobis distance that a row of a normal sample passes with this chance."""
+    with np.errstate(all="ignore"):
+        share: Floats = special.betainccinv(rank / 2, (rows - rank - 1) / 2, np.minimum(chance, 1))
+        squared: Floats = share / rows * (rows - 1.0) ** 2
+        return np.sqrt(squared)
+
+
+def stranger_critical(rows: Numbers, rank: Numbers, chance: Floats) -> Floats:
+    """The same for a row that is not in the sample."""
+    with np.errstate(all="ignore"):
+        return np.sqrt(_f_critical(rank, rows - rank, chance) * rank * (rows - 1 / rows) / (rows - rank))
+
+
+def grubbs_critical(rows: Floats, alpha: Floats) -> Floats:
+    """Two-sided. With one column the Mahalanobis distance is z, and its beta law is the t distribution's."""
+    return _once_each(lambda rows, alpha: member_critical(rows, np.ones_like(rows), alpha / rows), rows, alpha)
+
+
+def consistency_factor(kept: Floats | float, rank: Numbers) -> Floats:
+    """What restores a normal covariance after all but the innermost share was trimmed."""
+    factor: Floats = kept / special.chdtr(rank + 2, special.chdtri(rank, 1 - kept))
+    return factor
+
+
+def raw_mcd_critical(rows: Ints, kept_rows: Ints, rank: Ints, chance: float) -> Floats:
+    """Hardin and Rocke's (2005) cut-off for distances from a consistent raw MCD.
+
+    Its degrees of freedom are Croux and Haesbroeck's (1999) asymptotic ones, with the small-sample fit.
+    """
+    with np.errstate(all="ignore"):
+        kept = kept_rows / rows
+        edge, factor = special.chdtri(rank, 1 - kept), consistency_factor(kept, rank)
+        second, third = -special.chdtr(rank + 2, edge) / 2, -special.chdtr(rank + 4, edge) / 2
+        b1 = -2 * factor * third / kept
+        b2 = 0.5 + factor / kept * (third - edge / rank * (second + kept / 2))
+        variance = kept * b1**2 * ((1 - kept) * (factor * edge / rank - 1) ** 2 - 1)
+        variance -= 2 * third * factor**2 * (3 * (b1 - rank * b2) ** 2 + (rank + 2) * b2 * (2 * b1 - rank * b2))
+        variance /= rows * (b1 * (b1 - rank * b2) * kept * factor) ** 2
+        freedom = 2 / (factor**2 * variance) * np.exp(0.725 - 0.00663 * rank - 0.078 * np.log(rows))
+        freedom = np.fmax(freedom, rank)
+        squared: Floats = _f_critical(rank, freedom - rank + 1, chance) * rank * freedom / (freedom - rank + 1)
+        return np.sqrt(squared)
+
+
+def _f_critical(numerator: Numbers, denominator: Numbers, chance: Floats | float) -> Floats:
+    rest: Floats = special.betaincinv(denominator / 2, numerator / 2, chance)
+    return denominator * (1 - rest) / (numerator * rest)

@@ -1,0 +1,110 @@
+"""The local outlier factor. Equal rows are searched once, as one location that has a count."""
+
+import numpy as np
+
+from .arrays import Floats, Ints, runs
+from .atomics import fetch_add
+from .batch import Rows
+from .canonical import canonical_order
+from .compiled import kernel
+from .cutoff import Cutoff
+from .index import Index, Neighbourhoods
+from .layers import Layer
+from .model import Queries, Scores, scores_for_cutoff
+from .neighbours import NeighbourModel
+from .threads import share
+
+_QUERIES_A_TASK = 1024
+
+
+class LocalOutlierFactor(NeighbourModel):
+    def __init__(self, layer: Layer, metric: str, k: int, threads: int) -> None:
+        self.baseline, self.threads = layer.baseline, threads
+        locations, self.location_of = _distinct(layer.baseline, layer.weights)
+        counts = np.bincount(self.location_of, minlength=locations.size)
+        super().__init__(Index(locations, layer.weights, metric, threads), k, counts)
+        self.searchable, self.single = locations.group_sizes > k, locations.group_sizes == 1
+        # By position in the tree: how many rows are there, their k-distance and their density.
+        self.table = np.zeros((locations.size, 3))
+        self.table[:, 0] = counts[self.index.tree.rows]
+        near = self._neighbourhoods(locations)
+        place = np.empty(locations.size, np.int64)
+        place[self.index.tree.rows] = np.arange(locations.size)
+        self.table[place[near.rows], 1] = near.radii
+        with np.errstate(divide="ignore"):
+            self.table[place[near.rows], 2] = 1 / self._means(near, own=1)[0]
+        self.factors = np.ones(locations.size)
+        self.factors[near.rows] = self._factors(near, own=1)
+
+    def score(self, queries: Queries, cutoff: Cutoff) -> Scores:
+        rows = queries.rows
+        if rows is self.baseline:
+            factors = self.factors[self.location_of]
+        elif queries.in_baseline:
+            factors = self.factors[self.location_of[self.baseline.find(rows.in_batch(np.arange(rows.size)))]]
+        else:
+            factors, near = np.ones(rows.size), self._neighbourhoods(rows)
+            factors[near.rows] = self._factors(near, own=0)
+            lone = self.index.neighbourhoods(rows, self.single, self.single.astype(np.int64))
+            factors[lone.rows[lone.radii > 0]] = np.inf
+        return scores_for_cutoff(queries, cutoff, factors, self.searchable | self.single, constant=self.single)
+
+    def _neighbourhoods(self, rows: Rows) -> Neighbourhoods:
+        return self.index.neighbourhoods(rows, self.searchable, np.full(len(self.searchable), self.k + 1))
+
+    def _means(self, near: Neighbourhoods, own: int) -> Floats:
+        """Over each neighbourhood: the mean reachability distance, and the mean density."""
+        means = np.empty((2, len(near.rows)))
+        share(self.threads, lambda counter: _average(near, self.table, self.k, own, means, counter))
+        return means
+
+    def _factors(self, near: Neighbourhoods, own: int) -> Floats:
+        reach, density = self._means(near, own)
+        with np.errstate(all="ignore"):  # Distances can overflow or underflow.
+            return np.where(np.isinf(reach), np.inf, np.nan_to_num(reach * density, nan=1, posinf=np.inf))
+
+
+def _distinct(rows: Rows, weights: Floats | None) -> tuple[Rows, Ints]:
+    """The different locations of each group, and which of them each row is at."""
+    keys = rows
+    if weights is not None and not weights.all():
+        group_of = runs(rows.offsets)
+        keys = rows._replace(columns=[x * (w > 0)[group_of] for x, w in zip(rows.columns, weights.T, strict=True)])
+    order = canonical_order(keys)
+    is_first = np.zeros(rows.size + 1, bool)
+    is_first[rows.offsets] = True
+    undecided = np.flatnonzero(~is_first)
+    for column in keys.columns:
+        differs = column[order[undecided]] != column[order[undecided - 1]]
+        is_first[undecided[differs]], undecided = True, undecided[~differs]
+    if not len(undecided):
+        return rows._replace(origins=None), np.arange(rows.size)
+    firsts, location_of = np.flatnonzero(is_first[:-1]), np.empty(rows.size, np.int64)
+    location_of[order] = np.cumsum(is_first[:-1]) - 1
+    return Rows([column[order[firsts]] for column in rows.columns], np.searchsorted(firsts, rows.offsets)), location_of
+
+
+@kernel
+def _average(near: Neighbourhoods, table: Floats, k: int, own: int, means: Floats, counter: Ints) -> None:
+    for _ in range(0, len(near.rows), _QUERIES_A_TASK):
+        first = fetch_add(counter, 0, _QUERIES_A_TASK)
+        for query in range(first, min(first + _QUERIES_A_TASK, len(near.rows))):
+            start, end, radius = near.extents[query, 0], near.extents[query, 1], near.radii[query]
+            if not own:
+                # The search allowed for a location of the query's own. Without one, it went a step too far.
+                nearer, inner, nearest = 0, 0.0, np.inf
+                for entry in range(start, end):
+                    distance = near.distances[entry]
+                    nearest = min(nearest, distance)
+                    if distance < radius:
+                        nearer, inner = nearer + 1, max(inner, distance)
+                radius = inner if nearest > 0 and nearer == k else radius
+            rows = reach = density = 0.0
+            for entry in range(start, end):
+                distance, other = near.distances[entry], near.neighbours[entry]
+                count = table[other, 0] - (own if distance == 0 else 0)
+                if distance <= radius and count > 0:
+                    rows += count
+                    reach += count * max(distance, table[other, 1])
+                    density += count * table[other, 2]
+            means[0, query], means[1, query] = reach / rows, density / rows

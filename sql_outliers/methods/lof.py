@@ -1,0 +1,42 @@
+"""The local outlier factor of Breunig, Kriegel, Ng and Sander (2000), with their k-distinct-distance."""
+
+from typing import TYPE_CHECKING
+
+from .method import Method, Options
+from .options import SHARED, TOP_N, count
+from .space import SPACE, prepare_space
+from .wording import obstacles
+
+if TYPE_CHECKING:
+    from ..kernels.batch import Batch, Findings
+
+
+def _prepare(options: Options) -> Options:
+    return {
+        **prepare_space(options),
+        **obstacles(options, f"k = {options['k']} needs {options['k'] + 1} different points", "Lower k"),
+        "evidence": "its surroundings are {score} times as sparse as its neighbours'",
+    }
+
+
+def _kernel(batch: "Batch", options: Options) -> "Findings":
+    from ..kernels.judge import Request, judge
+    from ..kernels.lof import LocalOutlierFactor
+    from ..kernels.neighbours import locator
+
+    return judge(
+        batch,
+        Request.for_top_n(options),
+        lambda layer: LocalOutlierFactor(layer, options["metric"], options["k"], batch.threads),
+        locator(options["metric"]),
+    )
+
+
+LOF = Method(
+    "lof",
+    "The n rows that are most isolated for their neighbourhood, where dense and sparse regions mix.",
+    "FROM outlier.lof('weather', ['temp', 'dewp', 'wind_speed'], n := 3)",
+    (count("k", "How many different nearby points make a neighbourhood.", 20), *TOP_N, *SPACE, *SHARED),
+    prepare=_prepare,
+    kernel=_kernel,
+)

@@ -1,0 +1,34 @@
+"""The options that the one-column methods share."""
+
+from ..errors import OutlierError
+from .method import Options
+from .options import Option, choice
+from .wording import obstacles
+
+DIRECTION = choice("direction", "Flag one side only.", "both", "low", "high")
+ONE_COLUMN = (
+    DIRECTION,
+    Option("min_value", float, "The least value that you know to be possible.", "a finite number"),
+    Option("max_value", float, "The greatest value that you know to be possible.", "a finite number"),
+)
+
+
+def prepare_one_column(options: Options, too_few: str, note: str = "") -> Options:
+    """`too_few` says why a group of {rows}, which can score {highest} at most, is not judged."""
+    least, most = options["min_value"], options["max_value"]
+    if (least, most) != (None, None) and len(options["columns"]) > 1:
+        raise OutlierError("min_value and max_value are for one column. Call the function once for each.")
+    if None not in (least, most) and least > most:
+        raise OutlierError(f"min_value must not be above max_value, but they are {least:g} and {most:g}.")
+    sentences = obstacles(options, "a spread needs 2 rows", "Use a larger reference")
+    return {
+        **sentences,
+        "too_few": sentences["too_few"] if options.get("reference") else too_few,
+        "range_wording": {"columns": options["columns"], "note": note},
+        # A one-sided test at alpha has the critical value of a two-sided one at twice alpha.
+        "two_sided_alpha": options.get("alpha", 0) * (1 if options["direction"] == "both" else 2),
+    }
+
+
+def cannot_reach(options: Options, measure: str, remedy: str) -> str:
+    return f"{{rows}} cannot pass {measure} = {{highest}}, but threshold is {options['threshold']:g}. {remedy}"

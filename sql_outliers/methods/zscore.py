@@ -1,0 +1,15 @@
+"""The distance from the mean, in sample standard deviations."""
+
+from .method import Method
+from .one_column import ONE_COLUMN, cannot_reach, prepare_one_column
+from .options import SHARED, amount
+
+ZSCORE = Method(
+    "zscore",
+    "Values that are many standard deviations from the mean.",
+    "FROM outlier.zscore('weather', 'wind_speed', threshold := 4)",
+    (amount("threshold", "Flag values more standard deviations away than this.", 3.0), *ONE_COLUMN, *SHARED),
+    prepare=lambda options: prepare_one_column(
+        options, cannot_reach(options, "z", "Use grubbs or mad, which suit small groups")
+    ),
+)

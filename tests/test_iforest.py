@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+from sklearn.ensemble import IsolationForest
+from sklearn.metrics import roc_auc_score
+from support import by_id, call, store, store_points
+
+
+@pytest.mark.parametrize("rows", [20, 3000])
+def test_scores_converge_to_scikit_learns(con, rows):
+    points = np.random.default_rng(rows).standard_t(3, (rows, 3))
+    points[:, 1] = np.round(points[:, 1])
+    ours = by_id(call(con, "iforest", "t", store_points(con, points), trees=5000, all_rows=True))
+    theirs = -IsolationForest(n_estimators=1500, random_state=0).fit(points).score_samples(points)
+    assert np.abs(ours - theirs).mean() < 0.005
+
+
+def test_the_seed_alone_decides(con):
+    store(con, x=np.random.default_rng(0).normal(size=500))
+    first, again, other = (by_id(call(con, "iforest", seed=seed, all_rows=True)) for seed in (1, 1, 2))
+    assert first == again != other
+
+
+def test_it_reaches_scikit_learns_auc(con, data):
+    differences = []
+    for path in sorted((data / "labelled").glob("*.parquet")):
+        con.execute("CREATE OR REPLACE TABLE t AS FROM read_parquet(?) USING SAMPLE 6000 (reservoir, 1)", [str(path)])
+        table = con.table("t").df()
+        labels, features = table["label"], table.drop(columns="label")
+        for seed in range(4):
+            text = "FROM outlier.iforest(t, ?, seed := ?, all_rows := true)"
+            ours = con.execute(text, [list(features), seed]).df()
+            theirs = -IsolationForest(random_state=seed).fit(features).score_samples(features)
+            differences.append(roc_auc_score(ours["label"], ours["outlier_score"]) - roc_auc_score(labels, theirs))
+    assert np.mean(differences) > -0.01
