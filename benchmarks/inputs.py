@@ -52,11 +52,12 @@ GENERATED = {
 }
 
 
-def store(con, points, table="t"):
-    """Store a matrix as a table, and return its columns' names."""
+def store(con, points, groups=None):
+    """Store a matrix as the table t, and return its columns' names. A column g deals the rows into `groups`."""
     names = [f"f{index}" for index in range(points.shape[1])]
     con.register("generated", pa.table(list(np.ascontiguousarray(points.T)), names))
-    con.execute(f"CREATE OR REPLACE TABLE {table} AS FROM generated")
+    group = f", (row_number() OVER () % {groups})::INTEGER AS g" if groups else ""
+    con.execute(f"CREATE OR REPLACE TABLE t AS SELECT *{group} FROM generated")
     con.unregister("generated")
     return names
 
@@ -77,6 +78,6 @@ def load(con, name, seed=0):
     return columns
 
 
-def fetch(con, columns, table="t"):
-    fetched = con.table(table).select(", ".join(f'"{column}"' for column in columns)).fetchnumpy()
+def fetch(con, columns):
+    fetched = con.table("t").select(", ".join(f'"{column}"' for column in columns)).fetchnumpy()
     return np.column_stack([values.astype(np.float64, copy=False) for values in fetched.values()])

@@ -47,3 +47,19 @@ def nearest_join(columns, k):
         FROM ({point}) AS a JOIN ({point}) AS b EXACT NEAREST {k + 1} BY DISTANCE array_distance(a.point, b.point)
         GROUP BY a.id ORDER BY score DESC LIMIT 100
     """
+
+
+def scipy_lof(points, k=20):
+    tree = cKDTree(points, balanced_tree=False)
+    distances, neighbours = tree.query(points[tree.indices], range(2, k + 2), workers=-1 if len(points) > 1000 else 1)
+    radii, densities = np.empty((2, len(points)))
+    radii[tree.indices] = distances[:, -1]
+    reach = np.maximum(distances, radii[neighbours]).mean(axis=1)
+    densities[tree.indices] = 1 / reach
+    return reach * densities[neighbours].mean(axis=1)
+
+
+def mahalanobis(points):
+    gaps = points - points.mean(axis=0)
+    white = gaps @ np.linalg.inv(np.linalg.cholesky(gaps.T @ gaps / (len(points) - 1))).T
+    return np.sqrt(np.einsum("ij,ij->i", white, white))

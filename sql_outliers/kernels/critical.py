@@ -9,6 +9,10 @@ from .arrays import Floats, Ints
 
 Numbers = Floats | Ints
 
+# By rank, the last for all higher ones. They were fitted to simulated normal groups of 2 to 150 rows a column,
+# so that the final test alarms at alpha: without them, 30 rows of 10 columns alarm nine times too often.
+_SMALL_SAMPLE_TERMS = np.array([[2, 0], [0, 0], [0.4, 0], [0.5, 0], [1, 0], [1, 0.9], [0.3, 2.2]])
+
 
 def _once_each(function: Callable[[Floats, Floats], Floats], first: Numbers, second: Numbers) -> Floats:
     """Inverting a distribution is slow, and most groups share their sizes with others."""
@@ -45,7 +49,8 @@ def consistency_factor(kept: Floats | float, rank: Numbers) -> Floats:
 def raw_mcd_critical(rows: Ints, kept_rows: Ints, rank: Ints, chance: float) -> Floats:
     """Hardin and Rocke's (2005) cut-off for distances from a consistent raw MCD.
 
-    Its degrees of freedom are Croux and Haesbroeck's (1999) asymptotic ones, with the small-sample fit.
+    Its degrees of freedom are Croux and Haesbroeck's (1999) asymptotic ones, with their small-sample fit,
+    and the cut-off is then widened where there are few rows to a column.
     """
     with np.errstate(all="ignore"):
         kept = kept_rows / rows
@@ -59,6 +64,9 @@ def raw_mcd_critical(rows: Ints, kept_rows: Ints, rank: Ints, chance: float) -> 
         freedom = 2 / (factor**2 * variance) * np.exp(0.725 - 0.00663 * rank - 0.078 * np.log(rows))
         freedom = np.fmax(freedom, rank)
         squared: Floats = _f_critical(rank, freedom - rank + 1, chance) * rank * freedom / (freedom - rank + 1)
+        crowding = rank / (rows - rank)
+        root_term, linear_term = _SMALL_SAMPLE_TERMS[np.minimum(rank, len(_SMALL_SAMPLE_TERMS)) - 1].T
+        squared *= np.exp(root_term * np.sqrt(crowding) + linear_term * crowding)
         return np.sqrt(squared)
 
 
