@@ -137,8 +137,9 @@ def mahalanobis(con):
         (2_000_000, 100_000, 3),
     ):
         columns = inputs.store(con, with_errors(rows, width), groups=groups)
-        seconds, ours = timed_sql(con, f"FROM outlier.mahalanobis(t, {columns}, threshold := 4{grouping(groups)})")
-        peer_seconds, distances = each_group(con, columns, lambda points: (peers.mahalanobis(points) > 4).sum())
+        seconds, ours = timed_sql(con, f"FROM outlier.mahalanobis(t, {columns}{grouping(groups)})")
+        cut = ours["outlier_critical"][0]
+        peer_seconds, distances = each_group(con, columns, lambda points, cut=cut: (peers.mahalanobis(points) > cut).sum())
         compare(len(ours["f0"]), sum(distances), "mahalanobis")
         print_ratios(rows, groups, width, seconds, peer_seconds)
     heading("`mahalanobis`, robust", "MinCovDet over ours")

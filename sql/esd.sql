@@ -20,6 +20,7 @@ fits AS (
 ),
 {% endblock %}
 
+{% block details %}steps, {% endblock %}
 {% block safe_bounds %}{% endblock %}
 {% block is_flagged %}(x <= inner_low OR x >= inner_high){% endblock %}
 {% block breaks_constant %}{{ self.is_flagged() }}{% endblock %}

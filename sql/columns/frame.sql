@@ -37,12 +37,13 @@ baselines AS MATERIALIZED (
         if(spread > 0, cut * spread * 0.999999e0, {{ 'abs(origin + centre) / 1e15' if reference else engine.infinity }}) AS reach,
         origin + (lower - reach) AS inner_low, origin + (upper + reach) AS inner_high,
         {% endblock %}
-        CASE WHEN can_judge THEN {{ limited('inner_low' if low_side else minus_infinity, min_value, 'greatest') }} END AS safe_low,
-        {{ limited('inner_high' if high_side else engine.infinity, max_value, 'least') }} AS safe_high
+        if(can_judge, {{ limited('inner_low' if low_side else minus_infinity, min_value, 'greatest') }}, 0) AS safe_low,
+        if(can_judge, {{ limited('inner_high' if high_side else engine.infinity, max_value, 'least') }}, {{ minus_infinity }}) AS safe_high
     FROM fits
 ),
 {% if not all_rows %}
-{% set safe = '(x# > range#.safe_low AND x# < range#.safe_high) IS TRUE' %}
+{# A >= B is "A or not B", at half the cost of OR. NaN is above every bound. #}
+{% set unsafe = '((x# >= range#.safe_high) >= (x# > range#.safe_low)' ~ (' OR range#.rows IS NULL)' if keys else ')') %}
 suspects AS MATERIALIZED (
     SELECT {{ 'row_number() OVER () AS row_id, ' if m > 1 }}points.*
     FROM points
@@ -54,7 +55,7 @@ suspects AS MATERIALIZED (
     CROSS JOIN baselines AS range1
     {% endif %}
     {% endfor %}
-    WHERE {{ 'is_source AND ' if reference }}NOT (({{ each(safe, m, ' OR ') }}){{ each(' AND (isnan(x#) OR ' ~ safe ~ ')', m, '') if m > 1 }})
+    WHERE {{ 'is_source AND ' if reference }}({{ each(unsafe, m, ' AND ') }}{{ each(' OR ' ~ unsafe ~ ' AND NOT isnan(x#)', m, '') if m > 1 }})
 ),
 {% endif %}
 cells AS (
@@ -72,18 +73,12 @@ measured AS MATERIALIZED (
             WHEN can_judge THEN if({% block breaks_constant %}{{ 'excess > ' ~ (2 ** -48) | literal ~ ' * abs(origin + centre)' if reference else 'false' }}{% endblock %}, {{ engine.infinity }}, 0)
         END AS score,
         isinf(score) OR (score IS NOT NULL AND {% block is_flagged %}score > cut{% endblock %}) AS is_flagged
-    FROM cells {{ join('cells', 'baselines', 'LEFT') }}
+    FROM cells {{ join('cells', 'baselines', 'LEFT' if keys) }}
     {% if m > 1 %}
     QUALIFY row_number() OVER (
         PARTITION BY row_id ORDER BY is_flagged DESC NULLS LAST, score DESC NULLS LAST, isnan(x) ASC, rows DESC NULLS LAST, cells.blame ASC
     ) = 1
     {% endif %}
-),
-ranged AS NOT MATERIALIZED (
-    SELECT *, 1 AS tally, rows AS baseline_rows, origin + centre AS expected,
-        {{ limited('if(can_judge, origin + (lower - cut * spread), ' ~ minus_infinity ~ ')' if low_side else minus_infinity, min_value, 'greatest') }} AS low,
-        {{ limited('if(can_judge, origin + (upper + cut * spread), ' ~ engine.infinity ~ ')' if high_side else engine.infinity, max_value, 'least') }} AS high
-    FROM measured
 ),
 {% set obstacle %}
 CASE
@@ -95,16 +90,16 @@ CASE
         END
 {%- endset %}
 scores AS (
-    SELECT *, {% include 'columns/reason.sql' %} AS reason
+    SELECT {{ groups }}1 AS tally, rows AS baseline_rows, score, is_flagged, x, blame, noted, cut, {% block details %}{% endblock %}origin + centre AS expected,
+        {{ limited('if(can_judge, origin + (lower - cut * spread), ' ~ minus_infinity ~ ')' if low_side else minus_infinity, min_value, 'greatest') }} AS low,
+        {{ limited('if(can_judge, origin + (upper + cut * spread), ' ~ engine.infinity ~ ')' if high_side else engine.infinity, max_value, 'least') }} AS high,
     {% if all_rows %}
-    {# Gathering the flagged rows first lets their reasons be written many to a call. #}
-    FROM (WITH flagged AS MATERIALIZED (SELECT * FROM ranged WHERE is_flagged) SELECT * FROM flagged)
-    UNION ALL
-    SELECT *, CASE WHEN score IS NULL THEN {{ obstacle }} END FROM ranged WHERE is_flagged IS NOT TRUE
+        row_id, CASE WHEN score IS NULL THEN {{ obstacle }} END AS reason
+    FROM measured
     {% else %}
-        , CASE WHEN row_number() OVER (PARTITION BY {{ groups }}{{ each('x#', m) }}) = 1 THEN [{{ each('x#', m) }}] END AS point
-    FROM ranged
-    WHERE is_flagged
+        CASE WHEN row_number() OVER (PARTITION BY {{ groups }}{{ each('x#', m) }}) = 1 THEN [{{ each('x#', m) }}] END AS point
+    {# Through a list, the optimiser expects few rows, and so never builds its hash table on the source. #}
+    FROM (SELECT unnest(list(measured), max_depth := 2) FROM measured WHERE is_flagged)
     UNION ALL BY NAME
     SELECT * FROM (
         SELECT unnest([unjudged, source_rows - unjudged - flagged]) AS tally, unnest([NULL, 0e0]) AS score, {{ obstacle }} AS reason
@@ -121,4 +116,15 @@ scores AS (
 
 {% block flagged %}
             is_flagged
+{% endblock %}
+
+{# By now the flagged rows are sorted together, so their reasons are written many to a call. #}
+{% block explained %}
+explained AS (
+    SELECT * REPLACE (CASE WHEN is_outlier THEN {% include 'columns/reason.sql' %} ELSE reason END AS reason)
+    FROM verdicts
+    {% if not all_rows %}
+    WHERE point IS NOT NULL
+    {% endif %}
+),
 {% endblock %}

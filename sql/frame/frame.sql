@@ -61,8 +61,7 @@ verdicts AS MATERIALIZED (
     LEFT JOIN cutoffs ON {{ each('g# IS NOT DISTINCT FROM home#', g if per_group else 0, ' AND ') or 'true' }}
     {% endif %}
 ),
-{% set explains_last = not (uses_kernel or one_column) %}
-{% if explains_last %}
+{% if not uses_kernel %}
 {% block explained scoped %}{% endblock %}
 {% endif %}
 tally AS (
@@ -87,7 +86,7 @@ findings AS (
         {{ if_flagged(pieces.blamed_name) }} AS outlier_column,
         {{ 'if(score IS NULL, NULL, expected)' if one_column and all_rows else if_flagged('expected') }} AS outlier_expected,
         {% for end in ('low', 'high') %}
-        {{ 'NULL::DOUBLE' if explains_last else 'if(score IS NULL, NULL, ' ~ end ~ ')' if all_rows else end }} AS outlier_{{ end }},
+        {{ 'NULL::DOUBLE' if not (uses_kernel or one_column) else 'if(score IS NULL, NULL, ' ~ end ~ ')' if all_rows else end }} AS outlier_{{ end }},
         {% endfor %}
         {% if all_rows %}
         CASE WHEN is_outlier THEN reason WHEN score IS NULL THEN {{ wording.NOT_JUDGED | literal }} || reason END
@@ -96,7 +95,7 @@ findings AS (
         {%- endif %} AS outlier_reason{% for name, value in extras.items() %},
         {{ value }} AS {{ name }}{% endfor %}
 
-    FROM {{ 'explained' if explains_last else 'verdicts' }}
+    FROM {{ 'verdicts' if uses_kernel else 'explained' }}
     {% if not all_rows %}
     WHERE is_outlier
     {% endif %}

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..kernels.arrays import Floats
 
+_FEW = 200  # With fewer numbers, finding the repeats costs more than formatting them.
 _LAST_SECOND = 9e12  # Beyond this, a number of seconds is no date.
 
 
@@ -27,8 +28,16 @@ def numbers(values: Floats, scales: Floats | float = 0.0) -> list[str]:
         shift = 10 ** np.clip(3 - np.floor(np.log10(np.minimum(np.abs(values), scales))), 0, 300)
         shifted = np.abs(values) * shift
         rounded = np.where(shifted < 1e15, np.sign(values) * np.floor(shifted + 0.5) / shift, values) + 0.0
+    if len(values) < _FEW:
+        return _formatted(rounded)
+    distinct, which = np.unique(rounded, return_inverse=True)
+    texts: list[str] = np.array(_formatted(distinct), object)[which].tolist()
+    return texts
+
+
+def _formatted(values: Floats) -> list[str]:
     # One call formats them all, which is twice as quick as one each.
-    return ("%.15g " * len(values) % tuple(rounded.tolist())).replace("inf", "Infinity").split()
+    return ("%.15g " * len(values) % tuple(values.tolist())).replace("inf", "Infinity").split()
 
 
 def cells(values: Floats, scales: Floats | float, columns: np.ndarray, types: list[str]) -> list[str]:
