@@ -70,10 +70,10 @@ def report(con, label, columns, seconds, ours, name, peer_seconds, theirs):
     return peer_seconds / seconds
 
 
-def over_all_inputs(con, measure):
+def over_inputs(con, measure, names=(*inputs.REAL, *inputs.GENERATED)):
     print_header(measure.__name__, *HEADINGS)
     ratios = []
-    for name in [*inputs.REAL, *inputs.GENERATED]:
+    for name in names:
         if columns := inputs.load(con, name):
             ratios.append(report(con, name, columns, *measure(con, columns)))
     print_summary(ratios)
@@ -135,7 +135,10 @@ def others(con):
 
 
 if __name__ == "__main__":
-    parts = {measure.__name__: partial(over_all_inputs, measure=measure) for measure in (knn, distance, all_rows)}
+    parts = {measure.__name__: partial(over_inputs, measure=measure) for measure in (knn, distance)}
+    parts["all_rows"] = partial(
+        over_inputs, measure=all_rows, names=("cities", "cover", "mnist", "uniform_1M", "uniform_100k")
+    )
     parts |= {part.__name__: part for part in (shapes, scaling, others)}
     for chosen in sys.argv[1:] or parts:
         parts[chosen](sql_outliers.connect())

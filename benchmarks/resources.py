@@ -17,6 +17,7 @@ import sql_outliers
 SMALL_QUERY = """
 import sql_outliers
 con = sql_outliers.connect()
+con.execute("SET enable_progress_bar = false")
 con.execute("CREATE TABLE t AS SELECT random() AS x, random() AS y FROM range(1000)")
 con.execute("FROM outlier.knn(t, ['x', 'y'])").fetchall()
 """

@@ -139,7 +139,9 @@ def mahalanobis(con):
         columns = inputs.store(con, with_errors(rows, width), groups=groups)
         seconds, ours = timed_sql(con, f"FROM outlier.mahalanobis(t, {columns}{grouping(groups)})")
         cut = ours["outlier_critical"][0]
-        peer_seconds, distances = each_group(con, columns, lambda points, cut=cut: (peers.mahalanobis(points) > cut).sum())
+        peer_seconds, distances = each_group(
+            con, columns, lambda points, cut=cut: (peers.mahalanobis(points) > cut).sum()
+        )
         compare(len(ours["f0"]), sum(distances), "mahalanobis")
         print_ratios(rows, groups, width, seconds, peer_seconds)
     heading("`mahalanobis`, robust", "MinCovDet over ours")

@@ -31,7 +31,7 @@ baseline_values AS NOT MATERIALIZED (
 {% block fits %}{% endblock %}
 {% macro limited(bound, limit, function) %}{{ bound if limit is none else function ~ '(' ~ bound ~ ', ' ~ limit | literal ~ ')' }}{% endmacro %}
 baselines AS MATERIALIZED (
-    SELECT *, {{ 'rows > 1' if reference else 'highest > cut' }} AS can_judge,
+    SELECT *, rows > 1{{ ' AND highest > cut' if not reference }} AS can_judge,
         {# A value strictly between the safe bounds needs no score. #}
         {% block safe_bounds %}
         if(spread > 0, cut * spread * 0.999999e0, {{ 'abs(origin + centre) / 1e15' if reference else engine.infinity }}) AS reach,

@@ -29,7 +29,8 @@ def run_kernel(method: str, options: str, types: str, threads: int, points: pa.A
     kernel, settings = METHODS[method].kernel, json.loads(options)
     assert kernel is not None
     findings = kernel(batch, settings)
-    reasons = explain_findings(findings, settings, column_types(types))
+    has_reason = findings.explained | np.isnan(findings.scores)
+    reasons = explain_findings(findings.where(has_reason), settings, column_types(types))
     fields = {
         "tally": convert.array(findings.tallies),
         "baseline_rows": convert.array(findings.baseline_rows, findings.baseline_rows >= 0),
@@ -39,7 +40,7 @@ def run_kernel(method: str, options: str, types: str, threads: int, points: pa.A
         "expected": convert.array(findings.expected, np.isfinite(findings.expected)),
         "low": convert.array(findings.lows, np.isfinite(findings.lows)),
         "high": convert.array(findings.highs, np.isfinite(findings.highs)),
-        "reason": convert.texts(reasons),
+        "reason": convert.texts(reasons, has_reason),
     }
     groups = batch.rows.groups(findings.rows)
     if ids is None:
@@ -77,6 +78,5 @@ def run_compute(name: str, options: str, numbers: pa.Array) -> pa.Array:
 def run_reasons(options: str, types: str, blame: pa.Array, noted: pa.Array, *numbers: pa.Array) -> pa.Array:
     """`numbers` are the values, what was expected, and the range's two ends."""
     cells = convert.view(blame, np.int64) - 1, convert.flags(noted)
-    return convert.texts(
-        explain_ranges(json.loads(options), column_types(types), *cells, *map(convert.floats, numbers))
-    )
+    reasons = explain_ranges(json.loads(options), column_types(types), *cells, *map(convert.floats, numbers))
+    return convert.texts(reasons, np.ones(len(reasons), bool))

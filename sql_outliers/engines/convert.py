@@ -24,13 +24,13 @@ def array(values: Floats | Ints, valid: Mask | None = None) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
 
-def texts(strings: np.ndarray) -> pa.Array:
-    valid = strings.astype(bool)
-    encoded = list(map(str.encode, strings[valid]))
-    lengths = np.zeros(len(strings), np.int64)
+def texts(strings: np.ndarray, valid: Mask) -> pa.Array:
+    """The strings go where `valid`, with NULL elsewhere."""
+    encoded = list(map(str.encode, strings))
+    lengths = np.zeros(len(valid), np.int64)
     lengths[valid] = list(map(len, encoded))
     buffers = [_bitmap(valid), pa.py_buffer(offsets_of(lengths)), pa.py_buffer(b"".join(encoded))]
-    return pa.Array.from_buffers(pa.large_string(), len(strings), buffers)
+    return pa.Array.from_buffers(pa.large_string(), len(valid), buffers)
 
 
 def floats(values: pa.Array) -> Floats:

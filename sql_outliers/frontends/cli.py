@@ -1,5 +1,7 @@
 """The command line: one command for each method."""
 
+import io
+import sys
 from collections.abc import Callable
 from inspect import Parameter, Signature
 from pathlib import Path
@@ -17,6 +19,8 @@ _COULD_NOT_RUN = 2
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     app = typer.Typer(
         help="Find the outliers in a CSV, Parquet or JSON file, with a reason for each.",
         epilog="Example: sql-outliers knn weather.csv -c temp,dewp --k 5 --n 3",

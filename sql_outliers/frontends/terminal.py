@@ -13,8 +13,7 @@ _GAP = 2
 
 
 def print_error(message: str) -> None:
-    print("Error:", *map(_inert, message.splitlines()[:1]), file=sys.stderr)
-    for line in message.splitlines()[1:]:
+    for line in f"Error: {message}".splitlines():
         print(_inert(line), file=sys.stderr)
 
 
@@ -57,12 +56,11 @@ def _fitting(own: list[str], values: dict[str, list[object]], chosen: Sequence[s
 
 
 def _print_table(headings: dict[str, str], values: dict[str, list[object]], wraps: bool) -> None:
-    from rich import box
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    table = Table(box=None, show_edge=False, pad_edge=False, padding=(0, _GAP, 0, 0))
     for name, heading in headings.items():
         table.add_column(Text(_inert(heading)), no_wrap=not wraps and name != "outlier_reason", overflow="fold")
     for row in zip(*(values[name] for name in headings), strict=True):

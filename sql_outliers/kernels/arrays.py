@@ -19,6 +19,8 @@ def offsets_of(sizes: Ints) -> Ints:
 
 def run_of(offsets: Ints, positions: Ints) -> Ints:
     """The run that holds each position."""
+    if len(offsets) == 2:
+        return np.zeros(len(positions), np.int64)
     return np.searchsorted(offsets, positions, side="right") - 1
 
 

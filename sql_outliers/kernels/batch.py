@@ -68,3 +68,7 @@ class Findings(NamedTuple):
     expected: Floats
     lows: Floats  # its normal range, where the method has one
     highs: Floats
+
+    def where(self, chosen: Mask | Ints) -> "Findings":
+        positions = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
+        return Findings._make(field[positions] for field in self)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import Floats, Ints, Mask, runs
+from .arrays import Floats, Ints, Mask, run_of, runs
 from .atomics import fetch_add
 from .compiled import kernel
 from .moments import CENTRE, ORIGIN, SCALE, fit_moments, new_gaps, squared_distances
@@ -50,7 +50,7 @@ class Gaussians:
     def distances(self, coordinates: Floats, offsets: Ints, fitted: bool) -> Floats:
         """Unless they were all `fitted`, a point that leaves a constant column's value is infinitely far."""
         cuts = np.union1d(offsets, np.arange(0, offsets[-1], _ROWS_A_TASK))
-        groups, squares = np.searchsorted(offsets, cuts[:-1], side="right") - 1, np.empty(offsets[-1])
+        groups, squares = run_of(offsets, cuts[:-1]), np.empty(offsets[-1])
         task = coordinates, cuts, groups, self.frames, self.whiteners, squares
         share(min(self.threads, len(groups)), lambda counter: _measure(*task, new_gaps(len(coordinates)), counter))
         if not fitted and self.constant.any():

@@ -108,13 +108,15 @@ def _unscored(batch: Batch, rows: Ints, score: float, baseline_rows: int | Ints)
             points,
             Expectation(np.full_like(points, np.nan), 1.0 * np.isinf(points)),
         )
-    return found if batch.is_source is None else Findings._make(field[batch.is_source[rows]] for field in found)
+    return found if batch.is_source is None else found.where(batch.is_source[rows])
 
 
 def _combine(batch: Batch, parts: list[Findings], all_rows: bool) -> Findings:
     parts = [part if all_rows else _fold_unjudged(part) for part in parts if len(part.rows)]
     source_rows = batch.rows.size if batch.is_source is None else int(batch.is_source.sum())
     cleared = source_rows - sum(int(part.tallies.sum()) for part in parts)
+    if len(parts) == 1 and not cleared:
+        return parts[0]
     rest = _entries(np.zeros(min(cleared, 1), np.int64), 0.0, 0)
     rest.tallies[:] = cleared
     return Findings._make(map(np.concatenate, zip(*parts, rest, strict=True)))
@@ -124,5 +126,6 @@ def _fold_unjudged(part: Findings) -> Findings:
     """Rows that were not judged are only counted. The one with the most rows to compare says why."""
     if not np.isnan(part.scores[0]):
         return part
-    best = [part.baseline_rows.argmax()]
-    return Findings._make(field[best] for field in part)._replace(tallies=part.tallies.sum(keepdims=True))
+    return part.where(part.baseline_rows.argmax(axis=0, keepdims=True))._replace(
+        tallies=part.tallies.sum(keepdims=True)
+    )

@@ -13,14 +13,14 @@ from .typos import typing_errors
 
 
 def explain_findings(findings: Findings, options: Options, types: list[str]) -> np.ndarray:
-    """An array of text, with None for a row that needs no reason."""
+    """An array of text, for findings that are all either flagged or not judged."""
     reasons = np.full(len(findings.rows), None, object)
     unjudged = np.isnan(findings.scores)
     if unjudged.any():
         reasons[unjudged] = _obstacles(findings.baseline_rows[unjudged], options)
     if not findings.explained.any():
         return reasons
-    flagged = Findings._make(field[findings.explained] for field in findings)
+    flagged = findings.where(findings.explained)
     values, expected, blame, evidence = flagged.values, flagged.expected, flagged.blame, options["evidence"]
     with np.errstate(invalid="ignore"):
         gaps = np.abs(values - expected)
