@@ -84,3 +84,13 @@ _sql_outliers_reasons(struct_pack(
         blame := blame::BIGINT, noted := coalesce(noted, false), x, expected, low, high
     ))
 {%- endmacro %}
+
+{% macro call_table_kernel(method, options, source, reference) -%}
+_sql_outliers_table(struct_pack(
+        method := {{ method | literal }},
+        options := {{ options | json | literal }},
+        threads := current_setting('threads'),
+        source := {{ source }},
+        reference := {{ reference }}
+    ))
+{%- endmacro %}

@@ -13,11 +13,13 @@
    since equal points have equal scores, and otherwise by `row_id`. Binding takes about 50 microseconds
    an expression, which is why a kernel's findings arrive already explained. #}
 {% import 'frame/pieces.sql' as pieces with context %}
-{% set numbered = all_rows or not (uses_kernel or one_column) %}
+{% set numbered = all_rows or whole_table or not (uses_kernel or one_column) %}
 {% set ranked_in = 'PARTITION BY ' ~ each('g#', g) ~ ' ' if per_group and g else '' %}
 {% set extras = extras | default({}) %}
 WITH
+{% block inputs scoped %}
 {% include 'frame/points.sql' %}
+{% endblock %}
 {% block scores scoped %}
 {% include 'frame/kernel.sql' %}
 
@@ -83,8 +85,8 @@ findings AS (
         is_outlier,
         score AS outlier_score,
         {{ 'if(score IS NULL, NULL, rank)' if all_rows else 'rank' }} AS outlier_rank,
-        {{ if_flagged(pieces.blamed_name) }} AS outlier_column,
-        {{ 'if(score IS NULL, NULL, expected)' if one_column and all_rows else if_flagged('expected') }} AS outlier_expected,
+        {{ 'name' if whole_table else if_flagged(pieces.blamed_name) }} AS outlier_column,
+        {{ 'if(score IS NULL, NULL, expected)' if (one_column or whole_table) and all_rows else if_flagged('expected') }} AS outlier_expected,
         {% for end in ('low', 'high') %}
         {{ 'NULL::DOUBLE' if not (uses_kernel or one_column) else 'if(score IS NULL, NULL, ' ~ end ~ ')' if all_rows else end }} AS outlier_{{ end }},
         {% endfor %}

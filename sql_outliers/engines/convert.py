@@ -5,11 +5,12 @@ PyArrow's own conversions import pandas, which would add half a second to a proc
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import DTypeLike
 
 from ..kernels.arrays import Floats, Ints, Mask, offsets_of
 
 
-def view(values: pa.Array, dtype: type) -> np.ndarray:
+def view(values: pa.Array, dtype: DTypeLike) -> np.ndarray:
     if not len(values):
         return np.empty(0, dtype)
     return np.frombuffer(values.buffers()[1], dtype, values.offset + len(values))[values.offset :]

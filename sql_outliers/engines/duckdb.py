@@ -19,6 +19,7 @@ _registering = threading.Lock()
 _UDFS: tuple[tuple[str, Any, Any, str, Any], ...] = (
     ("_sql_outliers_plan", udfs.plan_call, ["VARCHAR"] * 3, "VARCHAR", "native"),
     ("_sql_outliers_kernel", udfs.call_kernel, None, udfs.FINDINGS_TYPE, "arrow"),
+    ("_sql_outliers_table", udfs.call_table_kernel, None, udfs.TABLE_FINDINGS_TYPE, "arrow"),
     ("_sql_outliers_compute", udfs.call_compute, None, "DOUBLE[]", "arrow"),
     ("_sql_outliers_reasons", udfs.call_reasons, None, "VARCHAR", "arrow"),
 )
@@ -50,7 +51,11 @@ def register(con: DuckDBPyConnection, namespace: str = DEFAULT_NAMESPACE) -> Duc
         for name, function, parameters, result, kind in _UDFS:
             if not _has_function(cursor, name):
                 special: Any = "special"
-                options = {"type": kind, "null_handling": special, "side_effects": function is udfs.call_kernel}
+                options = {
+                    "type": kind,
+                    "null_handling": special,
+                    "side_effects": function in (udfs.call_kernel, udfs.call_table_kernel),
+                }
                 cursor.create_function(name, function, parameters, duckdb.sqltype(result), **options)
         cursor.execute(_macros(namespace))
     return con

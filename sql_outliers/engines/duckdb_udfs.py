@@ -17,6 +17,10 @@ FINDINGS_TYPE = (
     "STRUCT(tally BIGINT, baseline_rows BIGINT, score DOUBLE, detail DOUBLE, blame BIGINT, expected DOUBLE, "
     "low DOUBLE, high DOUBLE, reason VARCHAR, row_id BIGINT, point DOUBLE[])[]"
 )
+TABLE_FINDINGS_TYPE = (
+    "STRUCT(problem VARCHAR, findings STRUCT(row_id BIGINT, tally BIGINT, score DOUBLE, expected DOUBLE, "
+    "low DOUBLE, high DOUBLE, name VARCHAR, label VARCHAR, reason VARCHAR, batch VARCHAR, verdict VARCHAR)[])"
+)
 
 
 @lru_cache(maxsize=256)
@@ -44,6 +48,12 @@ def call_reasons(call: Any) -> Any:
     from .arrow import run_reasons
 
     return run_reasons(*_arguments(call, constants=2))
+
+
+def call_table_kernel(call: Any) -> Any:
+    from .arrow_table import run_table_kernel
+
+    return run_table_kernel(*_arguments(call, constants=3))
 
 
 def _arguments(call: Any, constants: int) -> list[Any]:

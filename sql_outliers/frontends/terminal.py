@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .result import Result
@@ -27,6 +27,10 @@ def print_result(result: "Result", chosen: Sequence[str]) -> None:
     flagged = values["is_outlier"].count(True)
     summary = f"{flagged:,} outlier{'s' * (flagged != 1)} in {result.judged:,} rows judged"
     summary += f"; {result.unjudged:,} not judged." if result.unjudged else "."
+    if "outlier_problem" in values and flagged == len(rows):
+        values = _first_of_each_problem(values)
+        if folded := len(rows) - len(values["is_outlier"]):
+            summary += f" {folded:,} that repeat a problem are left out; --all-rows lists them."
     if rows:
         own = result.columns[: result.columns.index("is_outlier")]
         verdict = ["outlier_rank", "outlier_score", *["is_outlier"] * (flagged < len(rows))]
@@ -37,6 +41,13 @@ def print_result(result: "Result", chosen: Sequence[str]) -> None:
         if len(shown) < len(own):
             summary += f" {len(own) - len(shown)} of {len(own)} columns did not fit."
     print(summary)
+
+
+def _first_of_each_problem(values: dict[str, list[Any]]) -> dict[str, list[Any]]:
+    firsts: dict[object, int] = {}
+    for index, problem in enumerate(values["outlier_problem"]):
+        firsts.setdefault(problem or index, index)
+    return {name: [column[index] for index in firsts.values()] for name, column in values.items()}
 
 
 def _fitting(own: list[str], values: dict[str, list[object]], chosen: Sequence[str], taken: int) -> list[str]:

@@ -1,5 +1,6 @@
 """The registry of every function that users can call."""
 
+from .detect import DETECT, PROFILE
 from .distance import CELLS, DISTANCE, PAIRS
 from .esd import ESD
 from .grubbs import GRUBBS, GRUBBS_CRITICAL
@@ -18,6 +19,7 @@ HELP = Method("help", "Every function, with its options and an example.", "FROM 
 METHODS = {
     method.name: method
     for method in (
+        DETECT,
         ZSCORE,
         MAD,
         IQR,
@@ -28,6 +30,7 @@ METHODS = {
         DISTANCE,
         LOF,
         IFOREST,
+        PROFILE,
         PAIRS,
         CELLS,
         CHOOSE_D,

@@ -8,6 +8,7 @@ from string import Formatter
 import numpy as np
 
 from ..kernels.arrays import Floats
+from ..kernels.detect.table import Column
 
 _FEW = 200  # With fewer numbers, finding the repeats costs more than formatting them.
 _LAST_SECOND = 9e12  # Beyond this, a number of seconds is no date.
@@ -24,15 +25,20 @@ def is_time(column_type: str) -> bool:
 
 def numbers(values: Floats, scales: Floats | float = 0.0) -> list[str]:
     """Each to about four digits of itself or of its scale, whichever is finer; in full where that is 0."""
-    with np.errstate(all="ignore"):
-        shift = 10 ** np.clip(3 - np.floor(np.log10(np.minimum(np.abs(values), scales))), 0, 300)
-        shifted = np.abs(values) * shift
-        rounded = np.where(shifted < 1e15, np.sign(values) * np.floor(shifted + 0.5) / shift, values) + 0.0
+    rounded = coarsely(values, scales, digits=4)
     if len(values) < _FEW:
         return _formatted(rounded)
     distinct, which = np.unique(rounded, return_inverse=True)
     texts: list[str] = np.array(_formatted(distinct), object)[which].tolist()
     return texts
+
+
+def coarsely(values: Floats, scales: Floats | float, digits: int = 3) -> Floats:
+    """Rounded to so many digits of itself or of its scale, whichever is finer, but never to tens."""
+    with np.errstate(all="ignore"):
+        shift = 10 ** np.clip(digits - 1 - np.floor(np.log10(np.minimum(np.abs(values), scales))), 0, 300)
+        shifted = np.abs(values) * shift
+        return np.where(shifted < 1e15, np.sign(values) * np.floor(shifted + 0.5) / shift, values) + 0.0
 
 
 def _formatted(values: Floats) -> list[str]:
@@ -67,3 +73,10 @@ def sentences(sentence: str, count: int, **fields: Iterable[object]) -> list[str
     pattern = "".join(text.replace("%", "%%") + "%s" * bool(field) for text, field, _, _ in pieces)
     named = [fields[field] for _, field, _, _ in pieces if field]
     return list(map(pattern.__mod__, zip(*named, strict=True) if named else repeat((), count)))
+
+
+def value_of(column: Column, value: float) -> str:
+    """One value of a whole table's column; empty if it is missing."""
+    if np.isnan(value):
+        return ""
+    return column.labels[int(value)] if column.labels else cells(np.array([value]), 0.0, np.zeros(1), [column.type])[0]

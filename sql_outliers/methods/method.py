@@ -9,6 +9,7 @@ from .options import COLUMNS, SOURCE, Option
 if TYPE_CHECKING:
     from ..kernels.arrays import Floats, Ints
     from ..kernels.batch import Batch, Findings
+    from ..kernels.detect.table import Table
 
 Options = Mapping[str, Any]
 # A function that a template can call, from lists of numbers to lists of numbers: (values, offsets, options).
@@ -28,6 +29,8 @@ class Method:
     prepare: Callable[[Options], Options] = field(default=lambda _: {})
     kernel: "Callable[[Batch, Options], Findings] | None" = None
     compute: Compute | None = None
+    # For a method that chooses its own columns: (table, options, threads) to its findings, by field.
+    table_kernel: "Callable[[Table, Options, int], dict[str, Any]] | None" = None
 
     @property
     def parameters(self) -> tuple[Option, ...]:

@@ -5,13 +5,12 @@ from typing import Any
 import numpy as np
 
 from ..kernels.arrays import Floats, Mask
+from ..kernels.detect.measure import SENTINELS
 from . import display
 
 _SHIFTS = 10.0 ** np.array([-1, 1, -2, 2, -3, 3])
 _PLACES = 10.0 ** np.arange(9)
 _SLIPS = np.array(["sign"] + ["extra digit"] * len(_PLACES) + ["decimal point"] * len(_SHIFTS), object)
-_NINES = [10.0**digits - 1 + decimals for digits in range(3, 10) for decimals in (0, 0.9, 0.99)]
-_SENTINELS = np.array([*_NINES, *np.negative(_NINES), -99, -99.9, -99.99, -32768, 32767, 65535, 2**31 - 1, -(2**31)])
 
 
 def typing_errors(values: Floats, expected: Floats, low: Floats, high: Floats) -> np.ndarray:
@@ -25,13 +24,13 @@ def typing_errors(values: Floats, expected: Floats, low: Floats, high: Floats) -
         )
         # Most flagged values are just the tail of the data. Near a range that holds 0, any shift would fit.
         far = np.abs(values - expected) > 2 * np.where(values > high, high - expected, expected - low)
-        any_edit = far | (low > 0) | (high < 0)
+        any_edit = far | (low > 0) | (high < 0) | (np.abs(values / 10 - expected) < np.abs(expected) / 2)
         whole = values == np.round(values)
         suspects = np.flatnonzero(any_edit | whole | (np.abs(values + expected) < (high - low) / 4))
         if len(suspects):
             columns: list[Any] = [part[suspects, None] for part in (values, expected, low, high, far, any_edit, whole)]
             hints[suspects] = _best_edit(*columns)
-    is_sentinel = np.isin(values, _SENTINELS) | ((values == -1) & (expected > 0))
+    is_sentinel = np.isin(values, SENTINELS) | ((values == -1) & (expected > 0))
     hints[is_sentinel] = "; it may stand for a missing value (sentinel?)"
     return hints
 
@@ -45,11 +44,14 @@ def _best_edit(
     # A value of many digits was computed, not typed.
     digits = size * 1e7 / 10 ** np.floor(np.log10(size))
     typed = whole | (far & (np.abs(digits - np.round(digits)) < 1e-6))
+    # Enough shifts bring any value into a range that holds 0.
+    shifted = values * _SHIFTS
+    informative = (low > 0) | (high < 0) | (_SHIFTS == 0.1) | (np.abs(shifted - expected) < np.abs(expected) / 2)
     edits = np.hstack(
         [
             -values,
             np.where(typed & (size >= np.maximum(_PLACES, 10)), dropped, np.nan),
-            np.where(any_edit, values * _SHIFTS, np.nan),
+            np.where(any_edit & informative, shifted, np.nan),
         ]
     )
     misses = np.abs(edits - expected)

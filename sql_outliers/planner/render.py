@@ -76,7 +76,13 @@ def plan(call: Call, dialect: str = "duckdb", namespace: str | None = None, with
         "per_group": False,
         "scale": "none",
     }
-    values |= {"metric": None, "one_column": False, "columns": (), "uses_kernel": call.method.kernel is not None}
+    values |= {
+        "metric": None,
+        "one_column": False,
+        "whole_table": False,
+        "columns": (),
+        "uses_kernel": call.method.kernel is not None,
+    }
     values |= {**options, "method": call.name, "options": options, "with_tally": with_tally, "namespace": namespace}
     groups = len(values["group_by"])
     values |= {"m": len(values["columns"]), "g": groups, "groups": _each("g#, ", groups, "")}

@@ -1,0 +1,10 @@
+{% extends 'frame/frame.sql' %}
+{% set extras = {'outlier_problem': 'label'} %}
+
+{% block inputs %}
+{% include 'frame/whole_table.sql' %},
+{% endblock %}
+
+{% block scores %}
+scores AS (SELECT *, 0 AS baseline_rows FROM table_findings),
+{% endblock %}

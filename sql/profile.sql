@@ -1,0 +1,4 @@
+WITH
+{% include 'frame/whole_table.sql' %}
+
+SELECT name AS column_name, label AS role, reason FROM table_findings ORDER BY row_id ASC

@@ -1,0 +1,128 @@
+"""Runs a method that takes a whole table, of any columns."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ..errors import OutlierError
+from ..kernels.arrays import Floats
+from ..kernels.detect.table import Column, Table
+from ..methods import METHODS
+from . import convert
+
+_PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
+_FIELDS: dict[str, type] = {"row_id": int, "tally": int, "score": float, "expected": float, "low": float, "high": float}
+_TEXT_FIELDS = ("name", "label", "reason", "batch", "verdict")
+
+
+def run_table_kernel(method: str, options: str, threads: int, source: pa.Array, reference: pa.Array) -> pa.Array:
+    """A problem, or else the findings. Each table is one list of rows, whose first field is the row's id."""
+    kernel, settings = METHODS[method].table_kernel, json.loads(options)
+    assert kernel is not None
+    parts = [convert.unlist(rows)[0] for rows in ([reference, source] if settings.get("reference") else [source])]
+    try:
+        found, problems = kernel(_table(parts), settings, threads), []
+    except OutlierError as error:
+        found, problems = {"row_id": []}, [str(error)]
+    size, fields = len(found["row_id"]), {}
+    if "tally" in found:
+        found["row_id"] = convert.view(parts[-1].field(0), np.int64)[found["row_id"]]
+    for name, kind in _FIELDS.items():
+        values: np.ndarray = np.asarray(found.get(name, np.zeros(size)), kind)
+        fields[name] = convert.array(values, ~np.isnan(values))
+    for name in _TEXT_FIELDS:
+        strings = np.asarray(found.get(name, ()), object)
+        valid = np.not_equal(strings, np.array(None)) if name in found else np.zeros(size, bool)
+        fields[name] = convert.texts(strings[valid[: len(strings)]], valid)
+    findings = convert.lists(pa.StructArray.from_arrays(list(fields.values()), list(fields)), np.array([0, size]))
+    problem = convert.texts(np.array(problems), np.array([bool(problems)]))
+    return pa.StructArray.from_arrays([problem, findings], ["problem", "findings"])
+
+
+def _table(parts: list[pa.Array]) -> Table:
+    """From the reference's rows, if there is one, and the source's."""
+    by_name = [{field.name.lower(): index for index, field in enumerate(part.type) if index} for part in parts]
+    columns, sizes = [], [len(part) for part in parts]
+    for key in by_name[-1] | by_name[0]:
+        arrays = [
+            part.field(places[key]) if key in places else None for part, places in zip(parts, by_name, strict=True)
+        ]
+        holder = -1 if key in by_name[-1] else 0
+        columns.append(_column(parts[holder].type[by_name[holder][key]].name, arrays, sizes))
+    return Table(columns, slice(0, sizes[0]), slice(sum(sizes[:-1]), sum(sizes)), has_reference=len(parts) > 1)
+
+
+def _column(name: str, parts: list[pa.Array | None], sizes: list[int]) -> Column:
+    """Its kind is the reference's. Where the source's differs, its values there count as missing."""
+    present = [part for part in parts if part is not None]
+    # A column with no values often gets a type by accident.
+    own = next((part for part in present if part.null_count < len(part)), present[0])
+    kind, mismatch = _reader(own.type)[0], ""
+    arrays: list[pa.Array] = []
+    for part, size, role in zip(parts[::-1], sizes[::-1], ("source", "reference"), strict=False):
+        fits = part is not None and _reader(part.type)[0] == kind
+        arrays.insert(0, part if fits else pa.nulls(size, own.type))
+        if part is None:
+            mismatch = f"is not in the {role}"
+        elif not fits and part.null_count < size:
+            mismatch = f"is {_reader(part.type)[0]} in the source, but {kind} in the reference"
+    return _read_column(name, arrays)._replace(mismatch=mismatch)
+
+
+def _read_column(name: str, arrays: list[pa.Array]) -> Column:
+    kind, type_name, read = _reader(arrays[0].type)
+    if read:
+        values = [(_reader(array.type)[2] or read)(array) for array in arrays]
+        return Column(name, kind, type_name, values[0] if len(values) == 1 else np.concatenate(values))
+    if kind == "other":
+        return Column(name, kind, type_name, np.zeros(sum(map(len, arrays))))
+    encoded = pa.concat_arrays([array.cast(pa.large_string()) for array in arrays]).dictionary_encode()
+    labels = np.array(encoded.dictionary.to_pylist(), np.dtypes.StringDType())
+    order = np.argsort(labels)
+    ranks = np.append(np.argsort(order), np.nan)
+    return Column(
+        name,
+        kind,
+        type_name,
+        ranks[np.nan_to_num(_plain(encoded.indices), nan=-1).astype(np.int64)],
+        labels[order].tolist(),
+    )
+
+
+def _reader(arrow: pa.DataType) -> tuple[Any, str, Callable[[pa.Array], Floats] | None]:
+    """A type's kind, its name in SQL, and how its values become numbers."""
+    types = pa.types
+    if types.is_integer(arrow) or types.is_floating(arrow) or types.is_decimal(arrow) or types.is_null(arrow):
+        return "number", "DOUBLE", _plain
+    if types.is_date32(arrow):
+        return "time", "DATE", lambda days: _finite_time(_plain(days.view(pa.int32())), 2**31 - 1) * 86400
+    if types.is_timestamp(arrow) or types.is_time64(arrow):
+        name = "TIME" if types.is_time64(arrow) else "TIMESTAMP" + " WITH TIME ZONE" * bool(arrow.tz)
+        return (
+            "time",
+            name,
+            lambda ticks: _finite_time(_plain(ticks.view(pa.int64())), 2.0**63) / _PER_SECOND[ticks.type.unit],
+        )
+    if types.is_interval(arrow):
+        return "number", "INTERVAL", _interval_seconds
+    if types.is_string(arrow) or types.is_large_string(arrow) or types.is_dictionary(arrow) or types.is_boolean(arrow):
+        return "text", "VARCHAR", None
+    return "other", str(arrow), None
+
+
+def _plain(values: pa.Array) -> Floats:
+    return convert.floats(values.cast(pa.float64(), safe=False))
+
+
+def _finite_time(ticks: Floats, infinity: float) -> Floats:
+    return np.where(np.abs(ticks) >= infinity, np.copysign(np.inf, ticks), ticks)
+
+
+def _interval_seconds(intervals: pa.Array) -> Floats:
+    parts = convert.view(intervals, np.dtype([("months", "i4"), ("days", "i4"), ("nanoseconds", "i8")]))
+    years, months = np.divmod(parts["months"], 12)
+    seconds = (years * 365.25 + months * 30 + parts["days"]) * 86400 + parts["nanoseconds"] / 1e9
+    return np.where(convert.flags(intervals.is_valid()), seconds, np.nan)

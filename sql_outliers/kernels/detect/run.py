@@ -1,0 +1,61 @@
+"""Scores a whole table."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..threads import for_each
+from .cells import CERTAIN, Cells
+from .plan import Plan
+from .spelling import misspellings
+from .table import Column, Table
+
+_CELLS_AT_ONCE = 100_000
+
+
+class Misspelling(NamedTuple):
+    column: Column
+    rows: Ints
+    meant: dict[int, int]  # by label
+    counts: Ints  # of each label in the baseline
+
+
+class Detection(NamedTuple):
+    """Scores are for the source's rows, with NaN where there was nothing to judge."""
+
+    cells: Cells | None
+    number_scores: Floats
+    text_scores: Floats
+    misspellings: list[Misspelling]
+
+
+def detect(table: Table, plan: Plan, threads: int) -> Detection:
+    first, size = table.source.start, table.source.stop - table.source.start
+    number_scores, text_scores = np.full((2, size), np.nan)
+    cells = Cells(table, plan) if plan.measures else None
+    if cells:
+        step = max(_CELLS_AT_ONCE // len(plan.measures), 2000)
+
+        def score(start: int) -> None:
+            rows = slice(first + start, first + min(start + step, size))
+            for sigmas in cells.sigmas(cells.values(rows), rows).values():
+                np.fmax(
+                    number_scores[start : start + step],
+                    np.fmax.reduce(sigmas, axis=1),
+                    out=number_scores[start : start + step],
+                )
+
+        for_each(threads, range(0, size, step), score)
+    found = []
+    for column in plan.spelt:
+        codes = np.nan_to_num(column.values, nan=len(column.labels)).astype(np.int64)
+        counts = np.bincount(codes[table.baseline], minlength=len(column.labels) + 1)[:-1]
+        meant, by_label = misspellings(column.labels, counts), np.append(np.zeros(len(counts)), np.nan)
+        for label, common in meant.items():
+            by_label[label] = CERTAIN + np.log10(counts[common] / max(counts[label], 1))
+        scores = by_label[codes[table.source]]
+        # A label that is spelt right does not vouch for numbers that could not be judged.
+        np.fmax(text_scores, np.where(scores > 0, scores, np.nan) if cells else scores, out=text_scores)
+        found.append(Misspelling(column, np.flatnonzero(scores > 0), meant, counts))
+    return Detection(cells, number_scores, text_scores, found)
