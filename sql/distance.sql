@@ -44,3 +44,43 @@ measures AS (
 {% block flagged %}
         {{ rule.is_outlier('detail', others) }}
 {% endblock %}
+
+{# The nearest rows may lie beyond d. Regions of about √N rows each say where to look for them. #}
+{% block nearby %}
+{% if algorithm == 'cells' %}
+region_points AS MATERIALIZED (
+    SELECT layer, row_id, {{ each('c#', axes) }},
+        hash(layer, slab, row_number() OVER (PARTITION BY layer, slab ORDER BY c{{ axes }} ASC) // size) AS region
+    FROM (
+        SELECT *, (sqrt(count(*) OVER (PARTITION BY layer)) / 2 + 16)::BIGINT AS size,
+            row_number() OVER (PARTITION BY layer ORDER BY c1 ASC) // (2 * size ** 1.5)::BIGINT AS slab
+        FROM baseline
+    )
+),
+regions AS MATERIALIZED (
+    SELECT layer, region, count(*) AS members, {{ each('min(c#) AS low#, max(c#) AS high#', axes) }}
+    FROM region_points
+    GROUP BY layer, region
+),
+nearby_regions AS MATERIALIZED (
+    SELECT queries.row_id AS seeker, region
+    FROM (
+        SELECT queries.*, min({{ metrics.of_gaps('greatest(high# - c#, c# - low#)', 'queries') }}) FILTER (members > {{ rows_that_explain }}) AS reach
+        FROM flagged_queries AS queries JOIN regions USING (layer)
+        GROUP BY ALL
+    ) AS queries
+    JOIN regions USING (layer)
+    WHERE {{ metrics.of_gaps('greatest(low# - c#, c# - high#, 0)', 'queries') }} <= coalesce(reach, {{ engine.infinity }})
+),
+{% endif %}
+{% endblock %}
+
+{% block to_baseline %}
+{% if algorithm == 'cells' %}
+JOIN (
+            SELECT seeker, region_points.* FROM nearby_regions JOIN region_points USING (region) OFFSET 0
+        ) AS baseline ON seeker = queries.row_id AND baseline.layer = queries.layer
+{%- else %}
+{{ super() }}
+{%- endif %}
+{% endblock %}

@@ -8,6 +8,7 @@ from .methods import METHODS
 
 if TYPE_CHECKING:
     from .engines.duckdb import connect, register
+    from .frontends.checks import assert_no_outliers, check
     from .frontends.functions import sql
     from .frontends.result import Result
 
@@ -15,11 +16,13 @@ if TYPE_CHECKING:
 _HOMES = {
     "connect": "engines.duckdb",
     "register": "engines.duckdb",
+    "check": "frontends.checks",
+    "assert_no_outliers": "frontends.checks",
     "sql": "frontends.functions",
     "Result": "frontends.result",
 }
 
-__all__ = ["OutlierError", "Result", "connect", "register", "sql"]
+__all__ = ["OutlierError", "Result", "assert_no_outliers", "check", "connect", "register", "sql"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,4 +1,4 @@
-"""What holds for every method in the registry that judges rows."""
+"""What holds for every method in the registry that judges rows. series, which needs an order, has its own."""
 
 import math
 
@@ -14,7 +14,9 @@ REQUIRED = {"distance": {"d": 15, "k": 1}}
 # One worst row is enough for these tests, where the default would also flag the next nine.
 CUTS = {"knn": {"threshold": 15}, "lof": {"threshold": 3, "k": 10}, "iforest": {"threshold": 0.75}}
 FORMS = [
-    (name, {**REQUIRED.get(name, {}), **CUTS.get(name, {})}) for name, method in METHODS.items() if method.judges_rows
+    (name, {**REQUIRED.get(name, {}), **CUTS.get(name, {})})
+    for name, method in METHODS.items()
+    if method.judges_rows and name != "series"
 ]
 FORMS += [
     ("mahalanobis", {"robust": True}),

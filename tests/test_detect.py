@@ -71,6 +71,14 @@ def test_swapped_columns(con, boxes):
     assert all(word in row["outlier_reason"] for word in ("length", "weight", "swapped columns"))
 
 
+def test_gaps_all_over_the_table_hide_no_error(con, boxes):
+    boxes["weight"][7] *= 1.5
+    for index, name in enumerate(("length", "width", "weight", "price")):
+        boxes[name][10:][np.random.default_rng(index).random(1990) < 0.15] = math.nan
+    store(con, **boxes)
+    assert [(row["id"], row["outlier_column"]) for row in detect(con)] == [(7, "weight")]
+
+
 def test_two_bad_cells_and_a_missing_one(con, boxes):
     boxes["length"][3], boxes["price"][3], boxes["width"][3] = 5000, 0.5, math.nan
     store(con, **boxes)

@@ -37,7 +37,7 @@ def test_examples_run(fixtures, page):
     exec("\n".join(blocks(page, "python")), {})
     for arguments in re.findall(r"sql-outliers (.*)", "\n".join(blocks(page, "sh"))):
         done = subprocess.run([sys.executable, "-m", "sql_outliers", *shlex.split(arguments)], capture_output=True)
-        assert b"rows judged" in done.stdout, done.stderr
+        assert (done.returncode, b"rows judged" in done.stdout) == (0, True), done.stderr
 
 
 def test_the_readme_shows_real_output(fixtures):

@@ -9,6 +9,8 @@ from cases import METRICS, SHAPES, Case, make_points
 from scipy.spatial.distance import cdist
 from support import by_id, call, column, store_points
 
+import sql_outliers
+
 
 def assert_same_explanations(answers):
     for answer in answers[1:]:
@@ -132,3 +134,11 @@ def test_choose_d_and_cells_agree_with_distance(con, shape):
     assert sum(rows.values()) == 300
     assert rows["outliers"] <= choices[2]["outliers"] <= rows["outliers"] + rows["compare"]
     assert rows["normal"] > 150
+
+
+def test_cells_explains_many_outliers_without_holding_every_pair():
+    con = sql_outliers.connect(config={"memory_limit": "1GB", "temp_directory": ""})
+    columns = store_points(con, np.random.default_rng(4).normal(size=(12_000, 2)))
+    cells, index = (call(con, "distance", "t", columns, d=1e-4, k=0, algorithm=name) for name in ("cells", "index"))
+    assert len(cells) > 11_000
+    assert by_id(cells, "outlier_reason") == by_id(index, "outlier_reason")

@@ -27,15 +27,24 @@ scores AS (
 {% endblock %}
 
 {% block explained %}
+flagged_queries AS MATERIALIZED (SELECT * FROM queries WHERE row_id IN (SELECT row_id FROM verdicts WHERE is_outlier)),
+{% block nearby %}{% endblock %}
+{# Two streaming passes, where ranking the pairs would have to hold them all. #}
+radii AS MATERIALIZED (
+    SELECT flagged_queries.*, radius
+    FROM flagged_queries JOIN (
+        SELECT queries.row_id, min({{ metrics.between }}, {{ rows_that_explain }})[-1] AS radius
+        FROM flagged_queries AS queries {% block to_baseline %}JOIN baseline ON baseline.layer = queries.layer{% endblock %}
+
+        WHERE baseline.row_id <> queries.row_id
+        GROUP BY queries.row_id
+    ) USING (row_id)
+),
 centres AS (
-    SELECT row_id, [{{ each('median(c#)', axes) }}] AS centre
-    FROM (
-        SELECT queries.row_id, {{ each('baseline.c#', axes) }}
-        FROM queries JOIN baseline ON baseline.layer = queries.layer AND baseline.row_id <> queries.row_id
-        WHERE queries.row_id IN (SELECT row_id FROM verdicts WHERE is_outlier)
-        QUALIFY rank() OVER (PARTITION BY queries.row_id ORDER BY {{ metrics.between }} ASC) <= {{ rows_that_explain }}
-    )
-    GROUP BY row_id
+    SELECT queries.row_id, [{{ each('median(baseline.c#)', axes) }}] AS centre
+    FROM radii AS queries {{ self.to_baseline() }}
+    WHERE baseline.row_id <> queries.row_id AND {{ metrics.between }} <= radius
+    GROUP BY queries.row_id
 ),
 expectations AS (
     SELECT row_id, point, score, detail, baseline_rows,

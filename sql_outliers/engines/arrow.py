@@ -26,11 +26,11 @@ def run_kernel(method: str, options: str, types: str, threads: int, points: pa.A
         None if weights.null_count else convert.view(weights.flatten(), np.float64).reshape(len(points), -1),
         worth_using(threads, len(columns) * len(structs)),
     )
-    kernel, settings = METHODS[method].kernel, json.loads(options)
+    kernel, settings = METHODS[method].kernel, {**json.loads(options), "types": column_types(types)}
     assert kernel is not None
     findings = kernel(batch, settings)
     has_reason = findings.explained | np.isnan(findings.scores)
-    reasons = explain_findings(findings.where(has_reason), settings, column_types(types))
+    reasons = explain_findings(findings.where(has_reason), settings, settings["types"])
     fields = {
         "tally": convert.array(findings.tallies),
         "baseline_rows": convert.array(findings.baseline_rows, findings.baseline_rows >= 0),
@@ -38,8 +38,8 @@ def run_kernel(method: str, options: str, types: str, threads: int, points: pa.A
         "detail": convert.array(findings.details, ~np.isnan(findings.details)),
         "blame": convert.array(findings.blame + 1, findings.blame >= 0),
         "expected": convert.array(findings.expected, np.isfinite(findings.expected)),
-        "low": convert.array(findings.lows, np.isfinite(findings.lows)),
-        "high": convert.array(findings.highs, np.isfinite(findings.highs)),
+        "low": convert.array(findings.lows, ~np.isnan(findings.lows)),
+        "high": convert.array(findings.highs, ~np.isnan(findings.highs)),
         "reason": convert.texts(reasons, has_reason),
     }
     groups = batch.rows.groups(findings.rows)

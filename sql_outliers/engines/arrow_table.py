@@ -24,7 +24,8 @@ def run_table_kernel(method: str, options: str, threads: int, source: pa.Array, 
     assert kernel is not None
     parts = [convert.unlist(rows)[0] for rows in ([reference, source] if settings.get("reference") else [source])]
     try:
-        found, problems = kernel(_table(parts), settings, threads), []
+        with np.errstate(all="ignore"):  # NaN and Infinity are data here.
+            found, problems = kernel(_table(parts), settings, threads), []
     except OutlierError as error:
         found, problems = {"row_id": []}, [str(error)]
     size, fields = len(found["row_id"]), {}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -9,6 +10,7 @@ import pyarrow as pa
 
 from ..errors import OutlierError
 from ..planner.call import Call
+from ..planner.quoting import relation
 from ..planner.render import DEFAULT_NAMESPACE, plan
 from .duckdb import NamespaceTaken, register
 
@@ -34,6 +36,29 @@ def run_call(con: Any, call: Call, variables: Mapping[str, Any]) -> tuple[pa.Tab
         return table, None, None
     judged, unjudged = (table[name][-1].as_py() for name in _TALLY)
     return table.slice(0, len(table) - 1).drop_columns(_TALLY), judged, unjudged
+
+
+def open_database(path: Path | None, read_only: bool) -> duckdb.DuckDBPyConnection:
+    """A database that exists, or an empty one in memory."""
+    if path and not path.is_file():
+        raise OutlierError(f"There is no database {path}.")
+    try:
+        return duckdb.connect(path, read_only=read_only) if path else duckdb.connect()
+    except duckdb.Error as error:
+        raise OutlierError(_without_noise(str(error))) from None
+
+
+def append_rows(con: Any, name: str, rows: pa.Table) -> None:
+    """Add the rows to a table, which is made if need be. They arrive all together or not at all."""
+    table, variables = relation(name), {"_con": con, "_outlier_rows": rows}
+    try:
+        for statement in (
+            f"CREATE TABLE IF NOT EXISTS {table} AS FROM _outlier_rows LIMIT 0",
+            f"INSERT INTO {table} BY NAME FROM _outlier_rows",
+        ):
+            eval("_con.execute(_query).fetchall()", {**variables, "_query": statement})
+    except duckdb.Error as error:
+        raise OutlierError(_without_noise(str(error))) from None
 
 
 def _without_noise(message: str) -> str:

@@ -3,6 +3,7 @@
 import io
 import sys
 from collections.abc import Callable
+from enum import StrEnum
 from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Annotated, Any
@@ -33,7 +34,30 @@ def main() -> None:
         app.command(method.name.replace("_", "-"), help=method.summary)(_command(method))
         if "_" in method.name:
             app.command(method.name, hidden=True)(_command(method))
+    app.command("check")(_check)
     app(prog_name="sql-outliers")
+
+
+class _Format(StrEnum):
+    text = "text"
+    json = "json"
+    junit = "junit"
+
+
+def _check(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A TOML file of checks.")],
+    format: Annotated[_Format, typer.Option(help="What to print.")] = _Format.text,
+) -> None:
+    """Run a file's checks. Exits with 0 if clean, 1 if one failed, and 2 if one could not run."""
+    from .checks import check
+
+    try:
+        report = check(file)
+    except Exception as error:  # Python's own exit code for a crash is 1, which here means bad data.
+        print_error(str(error) if isinstance(error, OutlierError) else repr(error))
+        raise typer.Exit(_COULD_NOT_RUN) from None
+    print({"text": report.__str__, "json": report.to_json, "junit": report.to_junit}[format]())
+    raise typer.Exit(report.exit_code)
 
 
 def _command(method: Method) -> Callable[..., None]:
@@ -64,7 +88,7 @@ def _parameter(option: Option) -> Parameter:
     flags = ["--" + option.name.replace("_", "-"), *["-c"] * (option.name == COLUMNS.name)]
     hints: dict[type, str] = {tuple: " Separate names with commas.", str: f" It is {option.allowed}."}
     text = option.help + hints.get(option.kind, "")
-    if option is REFERENCE:
+    if option.name == REFERENCE.name:
         text = "Judge the rows against this file's alone."
     shown = False if option.default in (None, ()) or option.kind is bool else str(option.default)
     # Numbers arrive as text, so that the method's own checks word the errors.
@@ -77,7 +101,7 @@ def _parameter(option: Option) -> Parameter:
 def _parse(option: Option, typed: str | bool | None) -> object:
     if not isinstance(typed, str):
         return typed or None
-    if option in (SOURCE, REFERENCE):
+    if option.name in (SOURCE.name, REFERENCE.name):
         if not Path(typed).is_file() and not set(typed) & set("*?["):
             raise OutlierError(f"There is no file {typed}.")
         return str(Path(typed).absolute())

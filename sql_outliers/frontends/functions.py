@@ -20,7 +20,7 @@ def sql(method: str, /, *inputs: Any, dialect: str = "duckdb", **options: Any) -
 
     SQL that calls a kernel needs a connection that is registered. Any other runs on a plain one.
     """
-    return plan(check_call(method, _by_name(method, inputs, options)), dialect)
+    return plan(check_call(method, by_name(method, inputs, options)), dialect)
 
 
 def run(con: Any, method: str, arguments: Mapping[str, Any], variables: Mapping[str, Any]) -> Result:
@@ -32,10 +32,15 @@ def run(con: Any, method: str, arguments: Mapping[str, Any], variables: Mapping[
     return Result(*run_call(con, check_call(method, arguments), variables))
 
 
+def caller_variables() -> dict[str, Any]:
+    """Those of the code that called the function that calls this."""
+    caller = sys._getframe(2)
+    return {**caller.f_globals, **caller.f_locals}
+
+
 def function_for(method: Method) -> Callable[..., Result]:
     def function(con: Any, /, *inputs: Any, **options: Any) -> Result:
-        caller = sys._getframe(1)
-        return run(con, method.name, _by_name(method.name, inputs, options), {**caller.f_globals, **caller.f_locals})
+        return run(con, method.name, by_name(method.name, inputs, options), caller_variables())
 
     parameters = [Parameter("con", Parameter.POSITIONAL_ONLY)]
     for option in method.parameters:
@@ -50,7 +55,7 @@ def function_for(method: Method) -> Callable[..., Result]:
     return function
 
 
-def _by_name(method: str, inputs: tuple[Any, ...], options: Mapping[str, Any]) -> dict[str, Any]:
+def by_name(method: str, inputs: tuple[Any, ...], options: Mapping[str, Any]) -> dict[str, Any]:
     # As in SQL, the first option may go without its name: pairs(con, "t", ["x", "y"], 3).
     names = (
         [option.name for option in (*METHODS[method].inputs, *METHODS[method].options[:1])] if method in METHODS else []

@@ -14,7 +14,7 @@ _GAP = 2
 
 def print_error(message: str) -> None:
     for line in f"Error: {message}".splitlines():
-        print(_inert(line), file=sys.stderr)
+        print(inert(line), file=sys.stderr)
 
 
 def print_result(result: "Result", chosen: Sequence[str]) -> None:
@@ -73,7 +73,7 @@ def _print_table(headings: dict[str, str], values: dict[str, list[object]], wrap
 
     table = Table(box=None, show_edge=False, pad_edge=False, padding=(0, _GAP, 0, 0))
     for name, heading in headings.items():
-        table.add_column(Text(_inert(heading)), no_wrap=not wraps and name != "outlier_reason", overflow="fold")
+        table.add_column(Text(inert(heading)), no_wrap=not wraps and name != "outlier_reason", overflow="fold")
     for row in zip(*(values[name] for name in headings), strict=True):
         table.add_row(*(Text(_text(value)) for value in row))
     # A pipe gets one line a row, however long.
@@ -87,9 +87,9 @@ def _width(heading: str, values: list[object]) -> int:
 def _text(value: object) -> str:
     if value is None:
         return ""
-    return f"{value:.15g}" if isinstance(value, float) else _inert(str(value))
+    return f"{value:.15g}" if isinstance(value, float) else inert(str(value))
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """Control characters in the user's data are shown, not obeyed."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

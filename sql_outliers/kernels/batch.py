@@ -8,7 +8,7 @@ import numpy as np
 from .arrays import Floats, Ints, Mask, run_of
 
 # In place of a number of baseline rows, for a row that has nothing to be compared on.
-ALL_MISSING, PLACELESS = -1, -2
+PLACELESS, ALL_MISSING = -1, -2
 
 
 class Rows(NamedTuple):

@@ -9,6 +9,7 @@ import numpy as np
 from .arrays import Floats, Ints, Mask
 from .batch import ALL_MISSING, PLACELESS, Batch, Findings
 from .cutoff import Cutoff, fixed_cutoff, reaches, top_cutoff
+from .findings import combine, entries
 from .layers import Layer, Locate, find_irregular, split_into_layers
 from .model import Expectation, Model, Queries, Scores
 
@@ -44,7 +45,7 @@ def judge(batch: Batch, request: Request, fit: Callable[[Layer], Model], locate:
                 from_source = batch.is_source is None or not in_baseline
                 queries = Queries(rows, in_baseline, every_score=request.all_rows and from_source)
                 parts += _judge_queries(batch, layer, model, queries, cutoff, from_source)
-    return _combine(batch, parts, request.all_rows)
+    return combine(batch, parts, request.all_rows)
 
 
 def _judge_queries(
@@ -56,7 +57,7 @@ def _judge_queries(
     if flagged is None:
         flagged = reaches(cutoff, scores, groups)
     kept = slice(None) if queries.every_score else flagged
-    scored = _entries(rows.in_batch(positions[kept]), scores[kept], baseline_sizes[groups[kept]])
+    scored = entries(rows.in_batch(positions[kept]), scores[kept], baseline_sizes[groups[kept]])
     scored.tallies[:] = from_source
     if details is not None:
         scored.details[:] = details[kept]
@@ -77,13 +78,6 @@ def _points(batch: Batch, rows: Ints, present: Sequence[int]) -> Floats:
     return np.array([batch.rows.columns[index][rows] for index in present]).T
 
 
-def _entries(rows: Ints, scores: Floats | float, baseline_rows: Ints | int) -> Findings:
-    size = len(rows)
-    details, *blamed = np.full((5, size), np.nan)
-    tallies, baselines, blame = np.ones(size, np.int64), np.full(size, baseline_rows), np.full(size, -1)
-    return Findings(rows, np.full(size, scores), tallies, baselines, details, blame >= 0, blame, *blamed)
-
-
 def _blame(found: Findings, which: Mask, present: Sequence[int], points: Floats, expectation: Expectation) -> None:
     expected, gaps, reach = expectation
     gaps = np.where(np.isnan(gaps), -1, gaps)
@@ -97,7 +91,7 @@ def _blame(found: Findings, which: Mask, present: Sequence[int], points: Floats,
 
 def _unscored(batch: Batch, rows: Ints, score: float, baseline_rows: int | Ints) -> Findings:
     """Entries for those of the rows that are the source's, all with one score."""
-    found = _entries(rows, score, baseline_rows)
+    found = entries(rows, score, baseline_rows)
     if score == np.inf:
         every_column = range(len(batch.rows.columns))
         points = _points(batch, rows, every_column)
@@ -109,23 +103,3 @@ def _unscored(batch: Batch, rows: Ints, score: float, baseline_rows: int | Ints)
             Expectation(np.full_like(points, np.nan), 1.0 * np.isinf(points)),
         )
     return found if batch.is_source is None else found.where(batch.is_source[rows])
-
-
-def _combine(batch: Batch, parts: list[Findings], all_rows: bool) -> Findings:
-    parts = [part if all_rows else _fold_unjudged(part) for part in parts if len(part.rows)]
-    source_rows = batch.rows.size if batch.is_source is None else int(batch.is_source.sum())
-    cleared = source_rows - sum(int(part.tallies.sum()) for part in parts)
-    if len(parts) == 1 and not cleared:
-        return parts[0]
-    rest = _entries(np.zeros(min(cleared, 1), np.int64), 0.0, 0)
-    rest.tallies[:] = cleared
-    return Findings._make(map(np.concatenate, zip(*parts, rest, strict=True)))
-
-
-def _fold_unjudged(part: Findings) -> Findings:
-    """Rows that were not judged are only counted. The one with the most rows to compare says why."""
-    if not np.isnan(part.scores[0]):
-        return part
-    return part.where(part.baseline_rows.argmax(axis=0, keepdims=True))._replace(
-        tallies=part.tallies.sum(keepdims=True)
-    )

@@ -11,7 +11,6 @@ import numpy as np
 
 from .arrays import Floats, Ints, Mask
 from .batch import Batch, Rows
-from .patterns import by_pattern
 from .threads import for_each
 
 # Turns the rows of the columns listed into coordinates. A row with no place gets NaN in the first.
@@ -82,7 +81,7 @@ def _choose_rows(
     usable[irregular.infinite] = usable[irregular.empty] = False
     in_baseline = usable if is_source is None else usable & ~is_source
     to_judge = usable if is_source is None or judge_reference else usable & is_source
-    for alike in by_pattern(np.flatnonzero(to_judge), irregular.missing):
+    for alike in _by_pattern(np.flatnonzero(to_judge), irregular.missing):
         absent = {index for index, mask in irregular.missing.items() if mask[alike[0]]}
         present = [index for index in range(len(rows.columns)) if index not in absent]
         needed = np.searchsorted(alike, rows.offsets)
@@ -91,3 +90,17 @@ def _choose_rows(
             eligible &= ~irregular.missing[index]
         baseline, members = np.flatnonzero(eligible), alike[in_baseline[alike]]
         yield present, baseline, baseline if len(members) == len(baseline) else members, alike[~in_baseline[alike]]
+
+
+def _by_pattern(positions: Ints, missing: dict[int, Mask]) -> list[Ints]:
+    """The positions, split by which columns are missing, with the fewest missing first."""
+    if not missing or not len(positions):
+        return [positions] if len(positions) else []
+    patterns = np.zeros(len(positions), np.int64)
+    for count, mask in enumerate(missing.values(), 1):
+        patterns = 2 * patterns + mask[positions]
+        if count % 30 == 0:  # Renumber before the bits run out.
+            patterns = np.unique(patterns, return_inverse=True)[1]
+    order = np.argsort(patterns.astype(np.min_scalar_type(patterns.max())), kind="stable")
+    runs = np.split(positions[order], np.flatnonzero(np.diff(patterns[order])) + 1)
+    return sorted(runs, key=lambda alike: sum(mask[alike[0]] for mask in missing.values()))

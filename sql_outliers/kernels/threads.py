@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from functools import cache
 from typing import TypeVar
 
@@ -28,7 +29,8 @@ def worth_using(threads: int, values: int) -> int:
 def share(threads: int, work: Callable[[Ints], object]) -> None:
     """Call `work` on each thread with one shared counter, from which it draws tasks until none is left."""
     counter = np.zeros(1, np.int64)
-    helpers = [_pool(os.getpid()).submit(work, counter) for _ in range(threads - 1)]
+    # NumPy keeps its error settings in the context.
+    helpers = [_pool(os.getpid()).submit(copy_context().run, work, counter) for _ in range(threads - 1)]
     try:
         work(counter)
     finally:

@@ -2,6 +2,7 @@
 
 from .detect import DETECT, PROFILE
 from .distance import CELLS, DISTANCE, PAIRS
+from .drift import DRIFT
 from .esd import ESD
 from .grubbs import GRUBBS, GRUBBS_CRITICAL
 from .iforest import IFOREST
@@ -11,6 +12,7 @@ from .lof import LOF
 from .mad import MAD
 from .mahalanobis import MAHALANOBIS
 from .method import Method
+from .series import SERIES
 from .space import POINT_DISTANCE
 from .zscore import ZSCORE
 
@@ -30,6 +32,8 @@ METHODS = {
         DISTANCE,
         LOF,
         IFOREST,
+        SERIES,
+        DRIFT,
         PROFILE,
         PAIRS,
         CELLS,

@@ -29,7 +29,7 @@ def explain_findings(findings: Findings, options: Options, types: list[str]) -> 
         "expected": display.cells(expected, gaps, blame, types),
         "score": display.numbers(flagged.scores, flagged.scores),
         "detail": display.numbers(flagged.details, flagged.details) if "{detail}" in evidence else (),
-        "others": (flagged.baseline_rows - (not options["reference"])).tolist(),
+        "others": (flagged.baseline_rows - (not options.get("reference"))).tolist(),
     }
     cases = {evidence: ~(gaps > 0), wording.INFINITE: np.isinf(values)}
     texts = _choose_sentences(f"{wording.UNEXPECTED}; {evidence}", cases, fields)

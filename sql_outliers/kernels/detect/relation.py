@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..arrays import Floats, Ints, Mask
-from ..patterns import by_pattern
+from .table import levels_of
 
 _ROUNDS = 6
 _TRIM = 5  # in robust standard deviations
 _RIDGE = 1e-7
+_CELLS_AT_ONCE = 500_000
 
 
 class Relation:
@@ -18,76 +19,76 @@ class Relation:
     def __init__(self, sample: Floats, measures: int) -> None:
         self.measures, known = measures, np.isfinite(sample)
         self._leanings: dict[tuple[int, bytes], list[int]] = {}
-        filled = np.where(known, sample, 0)
-        self.mean, self.covariance = (
-            np.zeros(sample.shape[1]),
-            np.diag((filled**2).sum(axis=0) / np.maximum(known.sum(axis=0), 1)),
-        )
-        patterns, kept = list(_patterns(sample)), np.ones(len(sample), bool)
+        squares = (np.where(known, sample, 0) ** 2).sum(axis=0)
+        self._set(np.zeros(sample.shape[1]), np.diag(squares / np.maximum(known.sum(axis=0), 1)))
+        self._refit(sample)
         for _ in range(_ROUNDS):
-            self._refit(sample, patterns, kept)
             expected, deviations = self.predict(sample)
             misses = np.nan_to_num(np.abs(sample[:, :measures] - expected) / deviations)
             limits = np.maximum(_TRIM * np.quantile(misses, 0.95, axis=0) / 1.96, 1)
             # A row is judged by its worst cell, and no more than a tenth are ever left out.
             worst = (misses / limits).max(axis=1)
-            kept = worst <= max(1, np.quantile(worst, 0.9))
-        self._refit(sample, patterns, kept)
+            self._refit(sample[worst <= max(1, np.quantile(worst, 0.9))])
 
     def predict(self, points: Floats) -> tuple[Floats, Floats]:
         """Each measure's conditional mean and deviation; for a missing one, given all that the row has."""
-        expected, deviations = np.empty((2, len(points), self.measures))
-        for rows, known in _patterns(points):
-            slopes, variances = self.slopes(known)
-            gaps = np.where(known, points[rows] - self.mean, 0)
-            expected[rows] = self.mean[: self.measures] + gaps @ slopes[: self.measures].T
-            deviations[rows] = np.sqrt(np.diagonal(variances)[: self.measures])
-        return expected, deviations
-
-    def slopes(self, known: Mask) -> tuple[Floats, Floats]:
-        """How each column is predicted from the known others, and the covariance of what is left."""
-        has, lacks = np.flatnonzero(known), np.flatnonzero(~known)
-        covariance = self.covariance + _RIDGE * np.eye(len(known))
-        precision = np.linalg.inv(covariance[has[:, None], has])
-        slopes, variances = np.zeros((2, len(known), len(known)))
-        slopes[has[:, None], has] = np.eye(len(has)) - precision / np.diagonal(precision)[:, None]
-        slopes[lacks[:, None], has] = covariance[lacks[:, None], has] @ precision
-        variances[has, has] = 1 / np.diagonal(precision)
-        variances[lacks[:, None], lacks] = (covariance[lacks] - slopes[lacks] @ covariance)[:, lacks]
-        return slopes, np.where(np.eye(len(known)), np.maximum(variances, _RIDGE), variances)
+        gaps, precisions = points - self.mean, np.empty_like(points)
+        precisions[:] = np.diagonal(self.precision)
+        missing = np.isnan(gaps)
+        for rows, lacks, covariances, which in self._fill(gaps, missing):
+            # What the missing columns would have told of each other one is lost.
+            ties = self.precision[lacks]
+            left = np.diagonal(self.precision) - (ties * (covariances @ ties)).sum(axis=1)
+            np.put_along_axis(left, lacks, 1 / np.diagonal(covariances, axis1=1, axis2=2), axis=1)
+            precisions[rows] = left[which]
+        own = np.s_[:, : self.measures]
+        misses = np.where(missing[own], 0, gaps @ self.precision[own] / precisions[own])
+        return (gaps + self.mean)[own] - misses, precisions[own] ** -0.5
 
     def leans_on(self, measure: int, known: bytes) -> list[int]:
-        """The three measures, at most, that weigh most in predicting this one."""
+        """The three measures, at most, that weigh most in predicting this one from those known."""
         if (measure, known) not in self._leanings:
-            weights = np.abs(
-                self.slopes(np.frombuffer(known, bool))[0][measure] * np.sqrt(np.diagonal(self.covariance))
-            )
+            has, weights = np.flatnonzero(np.frombuffer(known, bool)), np.zeros(len(self.mean))
+            weights[has] = np.linalg.solve(self.covariance[has[:, None], has], self.covariance[has, measure])
+            weights = np.abs(weights) * np.sqrt(np.diagonal(self.covariance))
             heaviest = np.argsort(-weights[: self.measures], kind="stable")[:3].tolist()
             self._leanings[measure, known] = sorted(
                 other for other in heaviest if weights[other] > weights[heaviest[0]] / 10
             )
         return self._leanings[measure, known]
 
-    def _refit(self, sample: Floats, patterns: list[tuple[Ints | slice, Mask]], kept: Mask) -> None:
+    def _set(self, mean: Floats, covariance: Floats) -> None:
+        self.mean, self.covariance = mean, covariance + _RIDGE * np.eye(len(mean))
+        self.precision = np.linalg.inv(self.covariance)
+
+    def _refit(self, sample: Floats) -> None:
         """One step of expectation-maximisation."""
-        completed, unexplained = sample.copy(), np.zeros_like(self.covariance)
-        for rows, known in patterns:
-            if not known.all():
-                slopes, variances = self.slopes(known)
-                guesses = self.mean + np.where(known, sample[rows] - self.mean, 0) @ slopes.T
-                completed[rows] = np.where(known, sample[rows], guesses)
-                unexplained += kept[rows].sum() * variances * np.outer(~known, ~known)
-        self.mean = completed[kept].mean(axis=0)
-        gaps = completed[kept] - self.mean
-        self.covariance = (gaps.T @ gaps + unexplained) / len(gaps)
+        gaps, width = sample - self.mean, len(self.mean)
+        unexplained = np.zeros(width * width)
+        for _, lacks, covariances, which in self._fill(gaps, np.isnan(gaps)):
+            places, weights = (
+                lacks[:, :, None] * width + lacks[:, None],
+                covariances * np.bincount(which)[:, None, None],
+            )
+            unexplained += np.bincount(places.ravel(), weights.ravel(), len(unexplained))
+        shift = gaps.mean(axis=0)
+        gaps -= shift
+        self._set(self.mean + shift, (gaps.T @ gaps + unexplained.reshape(width, width)) / len(gaps))
 
+    def _fill(self, gaps: Floats, missing: Mask) -> Iterator[tuple[Ints, Ints, Floats, Ints]]:
+        """Put conditional means in the missing places, for all rows that lack equally many at once.
 
-def _patterns(points: Floats) -> Iterator[tuple[Ints | slice, Mask]]:
-    """The rows that have the same columns, and which those are."""
-    missing = np.isnan(points)
-    gappy = {index: missing[:, index] for index in np.flatnonzero(missing.any(axis=0)).tolist()}
-    if not gappy:
-        yield slice(None), np.ones(points.shape[1], bool)
-        return
-    for rows in by_pattern(np.arange(len(points)), gappy):
-        yield rows, ~missing[rows[0]]
+        Gives those rows; the columns and the conditional covariance of each pattern; and each row's pattern.
+        """
+        counts, gaps[missing] = missing.sum(axis=1), 0
+        for count in np.flatnonzero(np.bincount(counts)[1:]) + 1:
+            alike = np.flatnonzero(counts == count)
+            for rows in np.array_split(alike, len(alike) * count * gaps.shape[1] // _CELLS_AT_ONCE + 1):
+                own = np.nonzero(missing[rows])[1].reshape(len(rows), count)
+                which = levels_of(*own.T)
+                lacks = np.empty((which.max(initial=-1) + 1, count), np.int64)
+                lacks[which] = own
+                covariances = np.linalg.inv(self.precision[lacks[:, :, None], lacks[:, None]])
+                pulls = np.take_along_axis(gaps[rows] @ self.precision, own, axis=1)
+                gaps[rows[:, None], own] = -np.einsum("rij,rj->ri", covariances[which], pulls)
+                yield rows, lacks, covariances, which

@@ -1,0 +1,6 @@
+WITH
+{% include 'frame/whole_table.sql' %}
+
+SELECT batch, name AS column_name, label AS measure, score AS value, low, high, verdict, reason
+FROM table_findings
+ORDER BY row_id ASC

@@ -1,0 +1,56 @@
+"""A robust seasonal forecast: each value against the median of earlier ones at the same phase."""
+
+from typing import TYPE_CHECKING
+
+from ..errors import OutlierError
+from .method import Method, Options
+from .one_column import ONE_COLUMN, prepare_one_column
+from .options import ALL_ROWS, GROUP_BY, amount, count, names
+
+if TYPE_CHECKING:
+    from ..kernels.batch import Batch, Findings
+
+_LARGEST_MEMORY = 1_000_000
+
+
+def _prepare(options: Options) -> Options:
+    period, history = options["period"], options["history"]
+    if len(options["order_by"]) != 1:
+        raise OutlierError("order_by must be one column of times or numbers. Combine several in a CTE or view.")
+    if period * history > _LARGEST_MEMORY:
+        raise OutlierError(f"period × history may be {_LARGEST_MEMORY:,} at most, but it is {period * history:,}.")
+    too_few = f"a series needs {3 * period + 20} earlier values with period {period}, and has {{rows}} so far"
+    return {
+        **prepare_one_column(options, too_few),
+        # The time is one more coordinate of a point, so equal points still have equal scores.
+        "columns": options["columns"] + options["order_by"],
+        "evidence": "{score} sigmas from its usual level" + " at this phase" * (period > 1),
+        "placeless": "its order_by value is missing, or another row has it too. Add group_by, or aggregate first",
+    }
+
+
+def _kernel(batch: "Batch", options: Options) -> "Findings":
+    from ..kernels.series import judge_series
+
+    return judge_series(
+        batch, options, calendar=options["types"][len(options["columns"]) - 1].startswith(("DATE", "TIMESTAMP"))
+    )
+
+
+SERIES = Method(
+    "series",
+    "Values that break a series' own seasonal pattern.",
+    "FROM outlier.series('weather', 'temp', order_by := 'time_hour', group_by := 'origin', period := 24)",
+    (
+        names("order_by", "The column of times or numbers that puts the rows in order.").but(required=True),
+        count("period", "How many steps of order_by a season takes, such as 7 for days in a week.", 1),
+        count("history", "How many earlier seasons to take the median of.", 8, minimum=3),
+        amount("threshold", "Flag values more robust standard deviations away than this.", 3.5),
+        amount("min_change", "Ignore differences smaller than this."),
+        *ONE_COLUMN,
+        GROUP_BY,
+        ALL_ROWS,
+    ),
+    prepare=_prepare,
+    kernel=_kernel,
+)
