@@ -46,7 +46,7 @@ measures AS (
 {% endblock %}
 
 {# The nearest rows may lie beyond d. Regions of about √N rows each say where to look for them. #}
-{% block nearby %}
+{% block seekers %}
 {% if algorithm == 'cells' %}
 region_points AS MATERIALIZED (
     SELECT layer, row_id, {{ each('c#', axes) }},
@@ -62,25 +62,28 @@ regions AS MATERIALIZED (
     FROM region_points
     GROUP BY layer, region
 ),
-nearby_regions AS MATERIALIZED (
-    SELECT queries.row_id AS seeker, region
-    FROM (
-        SELECT queries.*, min({{ metrics.of_gaps('greatest(high# - c#, c# - low#)', 'queries') }}) FILTER (members > {{ rows_that_explain }}) AS reach
-        FROM flagged_queries AS queries JOIN regions USING (layer)
-        GROUP BY ALL
-    ) AS queries
-    JOIN regions USING (layer)
-    WHERE {{ metrics.of_gaps('greatest(low# - c#, c# - high#, 0)', 'queries') }} <= coalesce(reach, {{ engine.infinity }})
+{% set to_region = metrics.of_gaps('greatest(low# - queries.c#, queries.c# - high#, 0)', 'queries') %}
+homes AS MATERIALIZED (
+    SELECT queries.*, arg_min(region, {{ to_region }}) FILTER (members > {{ rows_that_explain }}) AS region
+    FROM flagged_queries AS queries JOIN regions USING (layer)
+    GROUP BY ALL
 ),
-{% endif %}
-{% endblock %}
-
-{% block to_baseline %}
-{% if algorithm == 'cells' %}
-JOIN (
-            SELECT seeker, region_points.* FROM nearby_regions JOIN region_points USING (region) OFFSET 0
-        ) AS baseline ON seeker = queries.row_id AND baseline.layer = queries.layer
-{%- else %}
+reaches AS MATERIALIZED (
+    SELECT homes.* EXCLUDE (region), coalesce(reach, {{ engine.infinity }}) AS reach
+    FROM homes LEFT JOIN (
+        SELECT queries.row_id, min({{ metrics.between }}, {{ rows_that_explain + 1 }})[-1] AS reach
+        FROM homes AS queries JOIN region_points AS baseline USING (layer, region)
+        GROUP BY queries.row_id
+    ) USING (row_id)
+),
+seekers AS MATERIALIZED (
+    SELECT queries.*, region FROM reaches AS queries JOIN regions USING (layer) WHERE {{ to_region }} <= reach
+),
+{% else %}
 {{ super() }}
 {%- endif %}
 {% endblock %}
+
+{% block to_baseline %}
+{{ 'JOIN region_points AS baseline USING (layer, region)' if algorithm == 'cells' else super() }}
+{%- endblock %}

@@ -28,13 +28,15 @@ scores AS (
 
 {% block explained %}
 flagged_queries AS MATERIALIZED (SELECT * FROM queries WHERE row_id IN (SELECT row_id FROM verdicts WHERE is_outlier)),
-{% block nearby %}{% endblock %}
+{% block seekers %}
+seekers AS (SELECT * FROM flagged_queries),
+{% endblock %}
 {# Two streaming passes, where ranking the pairs would have to hold them all. #}
 radii AS MATERIALIZED (
-    SELECT flagged_queries.*, radius
-    FROM flagged_queries JOIN (
+    SELECT seekers.*, radius
+    FROM seekers JOIN (
         SELECT queries.row_id, min({{ metrics.between }}, {{ rows_that_explain }})[-1] AS radius
-        FROM flagged_queries AS queries {% block to_baseline %}JOIN baseline ON baseline.layer = queries.layer{% endblock %}
+        FROM seekers AS queries {% block to_baseline %}JOIN baseline USING (layer){% endblock %}
 
         WHERE baseline.row_id <> queries.row_id
         GROUP BY queries.row_id
