@@ -103,6 +103,12 @@ def test_each_group_is_judged_by_itself_and_null_is_a_group(con, form, run):
     assert by_id(run(group_by=["g", "h"]), "x") == [120, -380]
 
 
+def test_groups_follow_their_collation(con, form, run):
+    store(con, x=[*VALUES, 120] if form[0] in ("mad", "iqr") else VALUES)
+    con.execute("CREATE TABLE cased AS SELECT *, if(id % 2 = 0, 'a', 'A') COLLATE NOCASE AS g FROM t")
+    assert by_id(run("cased", group_by="g"), "id") == by_id(run(), "id") != []
+
+
 def test_missing_and_infinite_values_stay_out_of_the_baseline(con, run):
     store(con, x=VALUES)
     clean = run(all_rows=True)

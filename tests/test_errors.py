@@ -16,6 +16,7 @@ import sql_outliers
         ("knn(t, 'x', k := 0)", "k must be a whole number from 1 .* but it is 0"),
         ("knn(t, 'x', k := -1)", "k must be"),
         ("knn(t, 'x', k := 1.5)", "k must be"),
+        ("detect(t, threshold = 5)", "with :="),
         ("knn(t, 'x', k = 5)", "with :="),
         ("knn(t, 'x', metric = 'manhattan')", "with :="),
         ("knn(t, 'x', k = 5, n = 2)", "with :="),

@@ -4,7 +4,7 @@ flat AS (SELECT {{ keys }}centre FROM quantiles WHERE {{ is_noise('spread', 'cen
 stand_ins AS (
     SELECT {{ keys_of('flat') }}{{ (1.2533 * sigmas_a_spread) | literal }} * favg(abs(x - centre)) AS stand_in
     FROM baseline_values {{ join('baseline_values', 'flat') }}
-    GROUP BY ALL
+    {{ 'GROUP BY ' ~ keys_of('flat')[:-2] if keys }}
 ),
 fits AS (
     SELECT {{ keys_of('quantiles') }}rows, 0 AS origin, centre, lower, upper, {{ threshold | literal }} AS cut,

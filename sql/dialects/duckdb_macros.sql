@@ -20,8 +20,9 @@ CREATE MACRO {{ home }}.{{ method.name }}(
     {%- for option in method.parameters %}{{ option.name | identifier }} := NULL{{ ', ' if not loop.last }}{% endfor -%}
 ) AS TABLE FROM query({{ home }}._planned(
     {% if method.options %}
-    {# `k = 5` is a comparison, and lands in the first option's place. #}
-    CASE WHEN typeof({{ method.options[0].name | identifier }}) = 'BOOLEAN'
+    {# `k = 5` is a comparison, and lands in the first place that the call left free. #}
+    CASE WHEN 'BOOLEAN' IN (
+    {%- for option in method.inputs[1:] + method.options[:1] %}typeof({{ option.name | identifier }}){{ ', ' if not loop.last }}{% endfor %})
     THEN {{ (error_mark ~ 'Options go by name with :=, as in ' ~ method.example) | literal }} ELSE
     {% endif %}
     _sql_outliers_plan({{ namespace | literal }}, {{ method.name | literal }}, CAST(json_object(

@@ -81,7 +81,7 @@ tally AS (
 {% macro if_flagged(value) %}{{ 'if(is_outlier, ' ~ value ~ ', NULL)' if all_rows else value }}{% endmacro %}
 findings AS (
     SELECT
-        {{ 'row_id' if numbered else 'row(' ~ groups ~ each('point[#]', m) ~ ')' }} AS _outlier_key,
+        {{ 'row_id' if numbered else each('g# AS _outlier_g#, ', g, '') ~ 'row(' ~ each('point[#]', m) ~ ')' }} AS _outlier_key,
         is_outlier,
         score AS outlier_score,
         {{ 'if(score IS NULL, NULL, rank)' if all_rows else 'rank' }} AS outlier_rank,
@@ -102,25 +102,23 @@ findings AS (
     WHERE is_outlier
     {% endif %}
 ),
+{# A group is a key of its own, since DuckDB 1.4 ignores a collation inside a row. #}
+{% set join_keys = (each('_outlier_g# ', 0 if numbered else g, '') ~ '_outlier_key').split() %}
 result AS {{ 'NOT ' if numbered }}MATERIALIZED (
-    SELECT source_columns.* EXCLUDE (_outlier_key), findings.* EXCLUDE (_outlier_key)
+    SELECT source_columns.* EXCLUDE ({{ join_keys | join(', ') }}), findings.* EXCLUDE ({{ join_keys | join(', ') }})
     FROM findings
     JOIN (
-        {% if numbered %}
         SELECT {{ pieces.own_columns(extras) }}
-        {% else %}
-        SELECT {{ pieces.own_columns(extras) }}
-        FROM (SELECT *, row(
-            {% for name in group_by %}
-            {{ name | identifier }},
-            {% endfor %}
+        {% if not numbered %}
+        FROM (SELECT *, {% for name in group_by %}{{ name | identifier }} AS _outlier_g{{ loop.index }}, {% endfor %}row(
             {% for name in columns %}
             {{ engine.number(name | identifier, name, namespace) }}{{ ',' if not loop.last }}
             {% endfor %}
         ) AS _outlier_key
         {% endif %}
         FROM {{ 'source' if numbered else 'source_again)' }}
-    ) AS source_columns ON source_columns._outlier_key IS NOT DISTINCT FROM findings._outlier_key
+    ) AS source_columns ON {% for key in join_keys %}source_columns.{{ key }} IS NOT DISTINCT FROM findings.{{ key }}{{ ' AND ' if not loop.last }}{% endfor %}
+
 )
 {% set source_changed = none if numbered else 'fingerprint IS DISTINCT FROM (SELECT sum(hash(outlier_score)) FROM result)' %}
 {% include 'frame/answer.sql' %}

@@ -2,7 +2,7 @@
 batches AS (
     SELECT {{ groups }}list(struct_pack({{ 'row_id, ' if numbered }}{{ 'is_source, ' if reference }}{{ each('x#', m) }})) AS points
     FROM points
-    GROUP BY ALL
+    {{ by_group }}
 ),
 scores AS (
     {% set weights = 'NULL::DOUBLE[]' if scale == 'none' else '[' ~ each('coalesce(w#, 1)::DOUBLE', m) ~ ']' %}

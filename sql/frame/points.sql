@@ -5,7 +5,7 @@
    with a row for each row of the source and the reference, and, with `scale`, in weights(g1.., w1..).
    `numbered` keeps the source's rows under a row_id; otherwise the source is only streamed. #}
 {% macro chosen(table) %}
-        {% for name in group_by %}{{ table }}{{ name | identifier }} AS g{{ loop.index }}, {% endfor %}
+        {%- for name in group_by %}{{ table }}{{ name | identifier }} AS g{{ loop.index }}, {% endfor %}
         {%- for name in columns %}{{ table }}{{ name | identifier }} AS v{{ loop.index }}{{ ', ' if not loop.last }}{% endfor %}
 {% endmacro %}
 {% macro numbers() %}
@@ -38,16 +38,14 @@ reference AS (SELECT * FROM {{ tables.reference | relation }}),
     SELECT {{ '_outlier_key AS row_id, ' if numbered }}{{ 'true AS is_source, ' if reference }}{{ groups }}
 {{ numbers() }}    FROM (
         {# Bare names get the engine's suggestions when misspelt. `types` repeats them qualified. #}
-        SELECT{{ ' _outlier_key,' if numbered }}
-{{ chosen('') }}
+        SELECT {{ '_outlier_key, ' if numbered }}{{ chosen('') }}
         FROM source
     )
     {% if reference %}
     UNION ALL
     SELECT {{ '-row_number() OVER (), ' if numbered }}false, {{ groups }}
 {{ numbers() }}    FROM (
-        SELECT
-{{ chosen('reference.') }}
+        SELECT {{ chosen('reference.') }}
         FROM reference
     )
     {% endif %}

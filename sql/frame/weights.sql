@@ -10,11 +10,11 @@ limits AS (
     FROM (
         SELECT {{ groups }}{{ each('list_sort(list(x#) FILTER (x# IS NOT NULL), \'ASC\') AS sorted#, greatest(1, count(x#) // 100) AS pulled#', m) }}
         FROM baseline_values
-        GROUP BY ALL
+        {{ by_group }}
     )
 ),
 {% else %}
-limits AS (SELECT {{ groups }}{{ each('min(x#) AS low#', m) }} FROM baseline_values GROUP BY ALL),
+limits AS (SELECT {{ groups }}{{ each('min(x#) AS low#', m) }} FROM baseline_values {{ by_group }}),
 {% endif %}
 spreads AS (
     SELECT {{ each('baseline_values.g#, ', g, '') }}
@@ -23,7 +23,7 @@ spreads AS (
         , {{ each('stddev_samp(greatest(least(x#, high#), low#) - low#) FILTER (x# IS NOT NULL AND low# < high#) AS winsorized#, first(low#) AS middle#', m) }}
         {% endif %}
     FROM baseline_values JOIN limits ON {{ engine.same_group('baseline_values', 'limits', g) }}
-    GROUP BY ALL
+    {{ by_group | replace('g', 'baseline_values.g') }}
 ),
 weights AS (
     SELECT {{ groups }}[{{ each('centre#', m) }}] AS centres,

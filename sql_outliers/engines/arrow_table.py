@@ -107,6 +107,8 @@ def _reader(arrow: pa.DataType) -> tuple[Any, str, Callable[[pa.Array], Floats] 
             name,
             lambda ticks: _finite_time(_plain(ticks.view(pa.int64())), 2.0**63) / _PER_SECOND[ticks.type.unit],
         )
+    if getattr(arrow, "type_name", "") in ("hugeint", "uhugeint"):
+        return "number", "DOUBLE", _huge_integers
     if types.is_interval(arrow):
         return "number", "INTERVAL", _interval_seconds
     if types.is_string(arrow) or types.is_large_string(arrow) or types.is_dictionary(arrow) or types.is_boolean(arrow):
@@ -116,6 +118,14 @@ def _reader(arrow: pa.DataType) -> tuple[Any, str, Callable[[pa.Array], Floats] 
 
 def _plain(values: pa.Array) -> Floats:
     return convert.floats(values.cast(pa.float64(), safe=False))
+
+
+def _huge_integers(values: pa.Array) -> Floats:
+    signed = values.type.type_name == "hugeint"
+    halves = convert.view(values.storage, np.dtype([("low", "u8"), ("high", "i8" if signed else "u8")]))
+    # With a signed low half, a small negative number is not the difference of two huge ones.
+    low = halves["low"].astype(np.int64)
+    return np.where(convert.flags(values.is_valid()), (halves["high"] + 1.0 * (low < 0)) * 2.0**64 + low, np.nan)
 
 
 def _finite_time(ticks: Floats, infinity: float) -> Floats:

@@ -47,7 +47,7 @@ class Index:
     def neighbourhoods(self, queries: Rows, wanted_groups: Mask, needed: Ints) -> Neighbourhoods:
         visits, goal = self._visits(queries, wanted_groups), Goal(NEIGHBOURS, needed)
         # Ties may need more room. Pages that are never written cost nothing.
-        room = 4 * queries.size * int(needed.max()) + 10_000
+        room = 2 * int((queries.group_sizes * needed)[wanted_groups].sum()) + 10_000
         while True:
             found = self._scan(visits, goal, fixed_cutoff(0), self._shadow_for(queries), room)[0]
             if found.sizes[1] <= room:

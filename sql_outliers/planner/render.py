@@ -86,6 +86,8 @@ def plan(call: Call, dialect: str = "duckdb", namespace: str | None = None, with
     values |= {**options, "method": call.name, "options": options, "with_tally": with_tally, "namespace": namespace}
     groups = len(values["group_by"])
     values |= {"m": len(values["columns"]), "g": groups, "groups": _each("g#, ", groups, "")}
+    # Not GROUP BY ALL, which ignores collations on DuckDB 1.4.
+    values["by_group"] = f"GROUP BY {_each('g#', groups)}" if groups else ""
 
     roles = {"source": "source", "source_again": "source", "reference": "reference"}
     tables = {step: options[role] for step, role in roles.items() if options.get(role)}
