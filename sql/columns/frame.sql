@@ -118,13 +118,6 @@ scores AS (
             is_flagged
 {% endblock %}
 
-{# By now the flagged rows are sorted together, so their reasons are written many to a call. #}
 {% block explained %}
-explained AS (
-    SELECT * REPLACE (CASE WHEN is_outlier THEN {% include 'columns/reason.sql' %} ELSE reason END AS reason)
-    FROM verdicts
-    {% if not all_rows %}
-    WHERE point IS NOT NULL
-    {% endif %}
-),
+{% include 'columns/explained.sql' %}
 {% endblock %}

@@ -44,7 +44,7 @@ CASE
 
 {# A number as a reader would write it, to about four digits of `scale`; in full if that is 0. #}
 {% macro rounded(value, scale) -%}
-printf('%.15g', 0 + round({{ value }}, CAST(least(greatest(3 - floor(log10(least(abs({{ value }}), {{ scale }}) + 1e-300)), 0), 300) AS INTEGER)))
+printf('%.15g', 0 + round({{ value }}, CAST(least(greatest(3 - floor(log10(least(abs({{ value }}), abs({{ scale }})) + 1e-300)), 0), 300) AS INTEGER)))
 {%- endmacro %}
 
 {# The same for a value of a column of the given type, so that a time reads as a time. #}
