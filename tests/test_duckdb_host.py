@@ -141,3 +141,18 @@ def test_the_order_survives_a_filter_and_the_users_settings():
     rows = query(con, "FROM outlier.knn(t, 'x', k := 1, all_rows := true, scale := 'winsorized') WHERE id <> 2")
     assert column(rows, "x") == [500, 50, 4, 2, None]
     assert call(con, "distance", d=3, fraction=0.7, algorithm="cells")[0]["outlier_score"] == 0.8
+
+
+def test_many_threads_on_one_database_get_one_answer():
+    con = sql_outliers.connect(config={"threads": 4})
+    con.execute("CREATE TABLE t AS SELECT range AS id, tan(range) AS x, tan(range * 7) AS y FROM range(30000)")
+    calls = ["knn(t, ['x', 'y'])", "lof(t, ['x', 'y'])", "mad(t, x, threshold := 99)", "detect(t)"]
+
+    def flagged(call):
+        with con.cursor() as cursor:
+            return cursor.execute(f"SELECT id FROM outlier.{call} ORDER BY id").fetchall()
+
+    alone = list(map(flagged, calls))
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(flagged, calls * 6)) == alone * 6
+    assert all(alone)

@@ -23,8 +23,8 @@ def test_the_seed_alone_decides(con):
 def test_it_reaches_scikit_learns_auc(con, data):
     differences = []
     for path in sorted((data / "labelled").glob("*.parquet")):
-        con.execute("CREATE OR REPLACE TABLE t AS FROM read_parquet(?) USING SAMPLE 6000 (reservoir, 1)", [str(path)])
-        table = con.table("t").df()
+        table = con.read_parquet(str(path)).df().sample(frac=1, random_state=0).head(6000)
+        store(con, **table)
         labels, features = table["label"], table.drop(columns="label")
         for seed in range(4):
             text = "FROM outlier.iforest(t, ?, seed := ?, all_rows := true)"
