@@ -79,6 +79,15 @@ def test_gaps_all_over_the_table_hide_no_error(con, boxes):
     assert [(row["id"], row["outlier_column"]) for row in detect(con)] == [(7, "weight")]
 
 
+def test_numbers_stored_as_text_are_checked(con, boxes):
+    boxes["weight"][7] *= 10
+    boxes["weight"] = ["n/a", "#DIV/0!", *(f" {value}" for value in boxes["weight"][2:])]
+    store(con, **boxes, postal=[f"{index % 50:05}" for index in range(2000)])
+    rows = detect(con)
+    assert (by_id(rows, "id"), by_id(rows, "outlier_reason")[0]) == ([1, 7], "weight '#DIV/0!' is not a number")
+    assert roles(con)["postal"] == "category"
+
+
 def test_two_bad_cells_and_a_missing_one(con, boxes):
     boxes["length"][3], boxes["price"][3], boxes["width"][3] = 5000, 0.5, math.nan
     store(con, **boxes)

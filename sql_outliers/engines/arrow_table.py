@@ -10,6 +10,7 @@ import pyarrow as pa
 from ..errors import OutlierError
 from ..kernels.arrays import Floats
 from ..kernels.detect.table import Column, Table
+from ..kernels.detect.text_numbers import as_numbers
 from ..methods import METHODS
 from . import convert
 
@@ -70,7 +71,8 @@ def _column(name: str, parts: list[pa.Array | None], sizes: list[int]) -> Column
             mismatch = f"is not in the {role}"
         elif not fits and part.null_count < size:
             mismatch = f"is {_reader(part.type)[0]} in the source, but {kind} in the reference"
-    return _read_column(name, arrays)._replace(mismatch=mismatch)
+    column = _read_column(name, arrays)._replace(mismatch=mismatch)
+    return as_numbers(column) if kind == "text" else column
 
 
 def _read_column(name: str, arrays: list[pa.Array]) -> Column:

@@ -73,19 +73,19 @@ def _notes(table: Table, found: Detection, least_score: float, threshold: float)
     if found.cells and len(rows):
         for entry, note in _number_notes(table, found.cells, rows + table.source.start, threshold):
             notes.setdefault(int(rows[entry]), []).append(note)
+    text_notes = []
     for column, rows, meant, counts in found.misspellings:
         for row, label in zip(rows.tolist(), column.values[table.source][rows].astype(int).tolist(), strict=True):
-            typed = f"{column.name} '{column.labels[label]}'"
-            clause = (
-                f"{typed}, expected '{column.labels[meant[label]]}' as in {counts[meant[label]]:,} rows (misspelt?)"
-            )
-            own = notes.setdefault(row, [])
-            if not found.number_scores[row] > threshold:
-                own[:] = [note for note in own if np.isnan(note.numbers[0])]
-            own.insert(
-                len(own) if found.number_scores[row] > found.text_scores[row] else 0,
-                _Note(column.name, clause, (typed,)),
-            )
+            typed, right = f"{column.name} '{column.labels[label]}'", meant[label]
+            clause = f"{typed}, expected '{column.labels[right]}' as in {counts[right]:,} rows (misspelt?)"
+            text_notes.append((row, _Note(column.name, clause, (typed,))))
+    for column, row in found.strays:
+        typed = f"{column.name} '{column.strays[row + table.source.start]}'"
+        text_notes.append((row, _Note(column.name, f"{typed} is not a number", (typed,))))
+    for row in {row for row, _ in text_notes if not found.number_scores[row] > threshold}:
+        notes[row] = []
+    for row, note in text_notes:
+        notes[row].insert(len(notes[row]) if found.number_scores[row] > found.text_scores[row] else 0, note)
     return notes
 
 

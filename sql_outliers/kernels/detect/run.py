@@ -28,6 +28,7 @@ class Detection(NamedTuple):
     number_scores: Floats
     text_scores: Floats
     misspellings: list[Misspelling]
+    strays: list[tuple[Column, int]]  # text in a row of a measure
 
 
 def detect(table: Table, plan: Plan, threads: int) -> Detection:
@@ -58,4 +59,6 @@ def detect(table: Table, plan: Plan, threads: int) -> Detection:
         # A label that is spelt right does not vouch for numbers that could not be judged.
         np.fmax(text_scores, np.where(scores > 0, scores, np.nan) if cells else scores, out=text_scores)
         found.append(Misspelling(column, np.flatnonzero(scores > 0), meant, counts))
-    return Detection(cells, number_scores, text_scores, found)
+    strays = [(column, row - first) for column in plan.measures for row in column.strays if row >= first]
+    text_scores[[row for _, row in strays]] = CERTAIN
+    return Detection(cells, number_scores, text_scores, found, strays)

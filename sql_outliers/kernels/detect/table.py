@@ -1,6 +1,6 @@
 """A whole table as arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ class Column(NamedTuple):
     values: Floats  # NaN where missing; seconds for a time; for text, an index into `labels`
     labels: Sequence[str] = ()  # sorted, so that they do not depend on the order of rows
     mismatch: str = ""  # how the source and the reference disagree about it
+    strays: Mapping[int, str] = {}  # by row, the text among numbers that were stored as text
 
 
 class Table(NamedTuple):
