@@ -19,7 +19,7 @@
 {%- else %}{{ 'LEFT JOIN ' ~ right ~ ' ON true' if kind else 'CROSS JOIN ' ~ right }}{% endif %}
 {%- endmacro %}
 {% macro keys_of(table) %}{% for key in key_names %}{{ table }}.{{ key }}, {% endfor %}{% endmacro %}
-{% macro is_noise(spread, centre) %}{{ spread }} <= {{ (2 ** -50) | literal }} * abs({{ centre }}){% endmacro %}
+{% macro is_noise(spread, centre) %}{{ spread }} <= {{ noise.NO_SPREAD | literal }} * abs({{ centre }}){% endmacro %}
 
 {% block scores %}
 baseline_values AS NOT MATERIALIZED (
@@ -70,7 +70,7 @@ measured AS MATERIALIZED (
             WHEN isinf(x){{ ' OR x < ' ~ min_value | literal if min_value is not none }}{{ ' OR x > ' ~ max_value | literal if max_value is not none }}
                 THEN {{ engine.infinity }}
             WHEN can_judge AND spread > 0 THEN excess / spread
-            WHEN can_judge THEN if({% block breaks_constant %}{{ 'excess > ' ~ (2 ** -48) | literal ~ ' * abs(origin + centre)' if reference else 'false' }}{% endblock %}, {{ engine.infinity }}, 0)
+            WHEN can_judge THEN if({% block breaks_constant %}{{ 'excess > ' ~ noise.SAME_VALUE | literal ~ ' * abs(origin + centre)' if reference else 'false' }}{% endblock %}, {{ engine.infinity }}, 0)
         END AS score,
         isinf(score) OR (score IS NOT NULL AND {% block is_flagged %}score > cut{% endblock %}) AS is_flagged
     FROM cells {{ join('cells', 'baselines', 'LEFT' if keys) }}

@@ -37,7 +37,7 @@ reference AS (SELECT * FROM {{ tables.reference | relation }}),
 {{ 'points' if scale == 'none' else 'unscaled_points' }} AS {{ 'MATERIALIZED ' if one_column }}(
     SELECT {{ '_outlier_key AS row_id, ' if numbered }}{{ 'true AS is_source, ' if reference }}{{ groups }}
 {{ numbers() }}    FROM (
-        {# Bare names get the engine's suggestions when misspelt. `types` repeats them qualified. #}
+        {# Bare names get the engine's suggestions when misspelt. pieces.sql repeats them qualified. #}
         SELECT {{ '_outlier_key, ' if numbered }}{{ chosen('') }}
         FROM source
     )

@@ -30,9 +30,9 @@ weights AS (
     {% for axis in range(1, m + 1) %}
         CASE
         {% if scale == 'winsorized' %}
-            WHEN winsorized{{ axis }} > pow(2, -50) * abs(middle{{ axis }}) THEN 1 / winsorized{{ axis }}
+            WHEN winsorized{{ axis }} > {{ noise.NO_SPREAD | literal }} * abs(middle{{ axis }}) THEN 1 / winsorized{{ axis }}
         {% endif %}
-            WHEN deviation{{ axis }} > pow(2, -50) * abs(centre{{ axis }}) THEN 1 / deviation{{ axis }}
+            WHEN deviation{{ axis }} > {{ noise.NO_SPREAD | literal }} * abs(centre{{ axis }}) THEN 1 / deviation{{ axis }}
             ELSE 0
         END AS w{{ axis }}{{ ',' if not loop.last }}
     {% endfor %}
@@ -43,7 +43,7 @@ weights AS (
 marked_points AS (
     SELECT unscaled_points.*, list_transform(
         list_zip([{{ each('x#', m) }}], centres, [{{ each('w#', m) }}]),
-        lambda c: if(c[3] = 0 AND NOT isnan(c[1]) AND abs(c[1] - c[2]) > pow(2, -48) * abs(c[2]), c[2], NULL)
+        lambda c: if(c[3] = 0 AND NOT isnan(c[1]) AND abs(c[1] - c[2]) > {{ noise.SAME_VALUE | literal }} * abs(c[2]), c[2], NULL)
     ) AS broken_constants
     FROM unscaled_points LEFT JOIN weights ON {{ engine.same_group('unscaled_points', 'weights', g) }}
     WHERE is_source

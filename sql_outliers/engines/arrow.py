@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pyarrow as pa
 
-from ..kernels.arrays import Ints, offsets_of
+from ..kernels.arrays import Ints, offsets_of, stable_order
 from ..kernels.batch import Batch, Findings, Rows
 from ..kernels.threads import worth_using
 from ..methods import METHODS, SCALARS
@@ -34,12 +34,12 @@ def run_kernel(method: str, options: str, types: str, threads: int, points: pa.A
     fields = {
         "tally": convert.array(findings.tallies),
         "baseline_rows": convert.array(findings.baseline_rows, findings.baseline_rows >= 0),
-        "score": convert.array(findings.scores, ~np.isnan(findings.scores)),
-        "detail": convert.array(findings.details, ~np.isnan(findings.details)),
+        "score": convert.nullable(findings.scores),
+        "detail": convert.nullable(findings.details),
         "blame": convert.array(findings.blame + 1, findings.blame >= 0),
         "expected": convert.array(findings.expected, np.isfinite(findings.expected)),
-        "low": convert.array(findings.lows, ~np.isnan(findings.lows)),
-        "high": convert.array(findings.highs, ~np.isnan(findings.highs)),
+        "low": convert.nullable(findings.lows),
+        "high": convert.nullable(findings.highs),
         "reason": convert.texts(reasons, has_reason),
     }
     groups = batch.rows.groups(findings.rows)
@@ -50,7 +50,7 @@ def run_kernel(method: str, options: str, types: str, threads: int, points: pa.A
         fields |= {"row_id": row_ids, "point": pa.nulls(len(groups), pa.list_(pa.float64()))}
     entries = pa.StructArray.from_arrays(list(fields.values()), list(fields))
     if len(points) > 1:
-        entries = entries.take(convert.array(np.argsort(groups.astype(np.min_scalar_type(len(points))), kind="stable")))
+        entries = entries.take(convert.array(stable_order(groups)))
     offsets = offsets_of(np.bincount(groups, minlength=len(points)))
     return convert.lists(entries, offsets)
 
@@ -72,7 +72,7 @@ def run_compute(name: str, options: str, numbers: pa.Array) -> pa.Array:
     assert compute is not None
     items, offsets = convert.unlist(numbers)
     answers, offsets = compute(convert.floats(items), offsets, json.loads(options))
-    return convert.lists(convert.array(answers, ~np.isnan(answers)), offsets)
+    return convert.lists(convert.nullable(answers), offsets)
 
 
 def run_reasons(options: str, types: str, blame: pa.Array, noted: pa.Array, *numbers: pa.Array) -> pa.Array:

@@ -34,7 +34,7 @@ def run_table_kernel(method: str, options: str, threads: int, source: pa.Array, 
         found["row_id"] = convert.view(parts[-1].field(0), np.int64)[found["row_id"]]
     for name, kind in _FIELDS.items():
         values: np.ndarray = np.asarray(found.get(name, np.zeros(size)), kind)
-        fields[name] = convert.array(values, ~np.isnan(values))
+        fields[name] = convert.nullable(values)
     for name in _TEXT_FIELDS:
         strings = np.asarray(found.get(name, ()), object)
         valid = np.not_equal(strings, np.array(None)) if name in found else np.zeros(size, bool)

@@ -25,6 +25,11 @@ def array(values: Floats | Ints, valid: Mask | None = None) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
 
 
+def nullable(values: Floats) -> pa.Array:
+    """With NULL for NaN."""
+    return array(values, ~np.isnan(values))
+
+
 def texts(strings: np.ndarray, valid: Mask) -> pa.Array:
     """The strings go where `valid`, with NULL elsewhere."""
     encoded = list(map(str.encode, strings))

@@ -27,3 +27,14 @@ def run_of(offsets: Ints, positions: Ints) -> Ints:
 def runs(offsets: Ints) -> Ints:
     """The run of every position, in order."""
     return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+
+
+def cut_runs(offsets: Ints, longest: int) -> tuple[Ints, Ints]:
+    """The offsets of pieces no longer than this that each lie in one run, and each piece's run."""
+    cuts = np.union1d(offsets, np.arange(0, offsets[-1], longest))
+    return cuts, run_of(offsets, cuts[:-1])
+
+
+def stable_order(keys: Ints) -> Ints:
+    """A stable argsort of whole numbers from 0. In their narrowest type, small ones get a radix sort."""
+    return np.argsort(keys.astype(np.min_scalar_type(keys.max(initial=0))), kind="stable")

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Floats, Ints, runs
+from .arrays import Floats, Ints, runs, stable_order
 from .batch import Rows
 from .compiled import helper, kernel, widen
 
@@ -44,4 +44,4 @@ def canonical_order(rows: Rows) -> Ints:
     order, groups = np.argsort(hashes), len(rows.offsets) - 1
     if groups == 1:
         return order
-    return order[np.argsort(runs(rows.offsets).astype(np.min_scalar_type(groups))[order], kind="stable")]
+    return order[stable_order(runs(rows.offsets)[order])]

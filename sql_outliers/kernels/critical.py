@@ -1,7 +1,5 @@
 """Exact critical values. This module needs no Numba."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy import special
 
@@ -12,13 +10,6 @@ Numbers = Floats | Ints
 # By rank, the last for all higher ones. They were fitted to simulated normal groups of 2 to 150 rows a column,
 # so that the final test alarms at alpha: without them, 30 rows of 10 columns alarm nine times too often.
 _SMALL_SAMPLE_TERMS = np.array([[2, 0], [0, 0], [0.4, 0], [0.5, 0], [1, 0], [1, 0.9], [0.3, 2.2]])
-
-
-def _once_each(function: Callable[[Floats, Floats], Floats], first: Numbers, second: Numbers) -> Floats:
-    """Inverting a distribution is slow, and most groups share their sizes with others."""
-    distinct, which = np.unique(first + 1j * second, return_inverse=True)
-    with np.errstate(all="ignore"):
-        return function(distinct.real, distinct.imag)[which]
 
 
 def member_critical(rows: Numbers, rank: Numbers, chance: Floats) -> Floats:
@@ -37,7 +28,11 @@ def stranger_critical(rows: Numbers, rank: Numbers, chance: Floats) -> Floats:
 
 def grubbs_critical(rows: Floats, alpha: Floats) -> Floats:
     """Two-sided. With one column the Mahalanobis distance is z, and its beta law is the t distribution's."""
-    return _once_each(lambda rows, alpha: member_critical(rows, np.ones_like(rows), alpha / rows), rows, alpha)
+    # Inverting a distribution is slow, and most groups share their sizes with others.
+    distinct, which = np.unique(rows + 1j * alpha, return_inverse=True)
+    sizes: Floats = distinct.real
+    with np.errstate(all="ignore"):
+        return member_critical(sizes, np.ones_like(sizes), distinct.imag / sizes)[which]
 
 
 def consistency_factor(kept: Floats | float, rank: Numbers) -> Floats:

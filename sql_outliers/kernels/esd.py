@@ -5,12 +5,11 @@ import numpy as np
 from .arrays import Floats, Ints, offsets_of, runs
 from .compiled import helper, kernel
 from .critical import grubbs_critical
-from .heap import replace_largest
+from .heap import replace_largest, sort_heap
+from .noise import NO_SPREAD
 
 # A group's answer starts with these. Then come its steps' values, statistics and critical values.
 ORIGIN, CENTRE, SPREAD, CUT, LOW_FLAGGED, HIGH_FLAGGED, CAPPED, HEAD = range(8)
-
-_NOISE = 2.0**-50
 
 
 def run_tests(values: Floats, offsets: Ints, alpha: float, steps: int, direction: str) -> tuple[Floats, Ints]:
@@ -40,10 +39,7 @@ def _sorted_tail(values: Floats, sign: float, tail: Floats) -> None:
     for value in values:
         if sign * value < tail[0]:
             replace_largest(tail, 0, len(tail), sign * value)
-    for size in range(len(tail) - 1, 0, -1):
-        largest = tail[0]
-        replace_largest(tail, 0, size, tail[size])
-        tail[size] = largest
+    sort_heap(tail, len(tail))
 
 
 @helper
@@ -109,7 +105,7 @@ def _run_tests(
         for step in range(steps):
             count, mean, spread = _remaining(core, tails, steps, lows, highs)
             deviation = spread / np.sqrt(count - 1)
-            if deviation <= _NOISE * abs(origin + mean):
+            if deviation <= NO_SPREAD * abs(origin + mean):
                 break
             under, over = mean - (lowest[lows] - origin), -highest[highs] - origin - mean
             from_top = high_side and (not low_side or over >= under * (1 - 1e-12))
@@ -126,7 +122,7 @@ def _run_tests(
             count, mean, spread = _between(own, low, high, origin, max(spread, 1e-300))
         deviation = spread / np.sqrt(max(count - 1, 1))
         answer[ORIGIN], answer[CENTRE], answer[LOW_FLAGGED], answer[HIGH_FLAGGED] = origin, mean, low, high
-        answer[SPREAD] = deviation if deviation > _NOISE * abs(origin + mean) else 0.0
+        answer[SPREAD] = deviation if deviation > NO_SPREAD * abs(origin + mean) else 0.0
         answer[CUT] = criticals[firsts[group] + flagged_lows + flagged_highs]
         answer[CAPPED] = flagged_lows + flagged_highs == cap
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from .arrays import Floats, Ints, Mask, run_of, runs
+from .arrays import Floats, Ints, Mask, cut_runs, runs
 from .atomics import fetch_add
 from .compiled import kernel
 from .moments import CENTRE, ORIGIN, SCALE, fit_moments, new_gaps, squared_distances
+from .noise import NO_SPREAD, SAME_VALUE
 from .threads import share
 
-_NOISE = 2.0**-50
 _LEAST_EIGENVALUE = 1e-12
 _ROWS_A_TASK = 65_536
 
@@ -28,7 +28,7 @@ class Gaussians:
         )
 
         deviations = np.sqrt(np.maximum(np.diagonal(covariances, axis1=1, axis2=2), 0))
-        self.constant = deviations <= _NOISE * np.abs(self.frames[:, ORIGIN] * self.frames[:, SCALE])
+        self.constant = deviations <= NO_SPREAD * np.abs(self.frames[:, ORIGIN] * self.frames[:, SCALE])
         scales = np.where(self.constant, 0, 1 / np.where(self.constant, 1, deviations))
         self.weights = scales * self.frames[:, SCALE]  # 1 / each column's deviation, or 0
         # A constant column gets a 1 on the diagonal, so that it is not mixed into the floored directions.
@@ -49,8 +49,8 @@ class Gaussians:
 
     def distances(self, coordinates: Floats, offsets: Ints, fitted: bool) -> Floats:
         """Unless they were all `fitted`, a point that leaves a constant column's value is infinitely far."""
-        cuts = np.union1d(offsets, np.arange(0, offsets[-1], _ROWS_A_TASK))
-        groups, squares = run_of(offsets, cuts[:-1]), np.empty(offsets[-1])
+        cuts, groups = cut_runs(offsets, _ROWS_A_TASK)
+        squares = np.empty(offsets[-1])
         task = coordinates, cuts, groups, self.frames, self.whiteners, squares
         share(min(self.threads, len(groups)), lambda counter: _measure(*task, new_gaps(len(coordinates)), counter))
         if not fitted and self.constant.any():
@@ -77,7 +77,7 @@ class Gaussians:
 
     def _departs(self, values: Floats, groups: Ints, axis: int) -> Mask:
         means = self.means[groups, axis]
-        departs: Mask = self.constant[groups, axis] & (np.abs(values - means) > 4 * _NOISE * np.abs(means))
+        departs: Mask = self.constant[groups, axis] & (np.abs(values - means) > SAME_VALUE * np.abs(means))
         return departs
 
 

@@ -15,3 +15,12 @@ def replace_largest(heap: Floats, start: int, size: int, value: float) -> None:
         heap[start + hole] = heap[start + child]
         hole = child
     heap[start + hole] = value
+
+
+@helper
+def sort_heap(heap: Floats, size: int) -> None:
+    """Put a heap at the start of its array in ascending order."""
+    for last in range(size - 1, 0, -1):
+        largest = heap[0]
+        replace_largest(heap, 0, last, heap[last])
+        heap[last] = largest

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Floats, Ints, run_of
+from .arrays import Floats, Ints, cut_runs
 from .atomics import fetch_add
 from .batch import Rows
 from .canonical import canonical_order, next_below, next_uniform
@@ -49,8 +49,7 @@ class IsolationForest:
     def score(self, queries: Queries, cutoff: Cutoff) -> Scores:
         rows, can_judge = queries.rows, self.baseline.group_sizes > 2
         coordinates = self.coordinates if rows is self.baseline else by_axis(rows.columns, self.threads)
-        cuts = np.union1d(rows.offsets, np.arange(0, rows.size, _ROWS_A_TASK))
-        groups = run_of(rows.offsets, cuts[:-1])
+        cuts, groups = cut_runs(rows.offsets, _ROWS_A_TASK)
         tasks, depths = np.column_stack([cuts[:-1], cuts[1:], groups])[can_judge[groups]], np.zeros(rows.size)
 
         def work(counter: Ints) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Floats, Ints, Mask
+from .arrays import Floats, Ints, Mask, stable_order
 from .batch import Batch, Rows
 from .threads import for_each
 
@@ -101,6 +101,6 @@ def _by_pattern(positions: Ints, missing: dict[int, Mask]) -> list[Ints]:
         patterns = 2 * patterns + mask[positions]
         if count % 30 == 0:  # Renumber before the bits run out.
             patterns = np.unique(patterns, return_inverse=True)[1]
-    order = np.argsort(patterns.astype(np.min_scalar_type(patterns.max())), kind="stable")
+    order = stable_order(patterns)
     runs = np.split(positions[order], np.flatnonzero(np.diff(patterns[order])) + 1)
     return sorted(runs, key=lambda alike: sum(mask[alike[0]] for mask in missing.values()))

@@ -7,7 +7,7 @@ import numpy as np
 from .arrays import Floats, Ints
 from .boxes import block_distances, box_bounds
 from .compiled import helper, widen
-from .heap import replace_largest
+from .heap import replace_largest, sort_heap
 from .lanes import BLOCK, at_most, count_bits, fill_block, first_bit, first_lanes, insert_sorted, store
 from .tree import END, LEFT, MAX_DEPTH, PARENT, SOLID, START, Tree, weights_row
 
@@ -165,7 +165,4 @@ def find_nearest(tree: Tree, probe: Probe, home: int, listed: int, wanted: int) 
 def sort_smallest(probe: Probe, wanted: int) -> None:
     """Put `probe.smallest` in ascending order, after find_nearest."""
     if wanted > BLOCK:
-        for size in range(wanted - 1, 0, -1):
-            largest = probe.smallest[0]
-            replace_largest(probe.smallest, 0, size, probe.smallest[size])
-            probe.smallest[size] = largest
+        sort_heap(probe.smallest, wanted)

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from .method import Method, Options
-from .one_column import ONE_COLUMN, prepare_one_column
+from .one_column import ONE_COLUMN, TOO_FEW_TO_TEST, prepare_one_column
 from .options import ALL_ROWS, ALPHA, GROUP_BY, count
 
 if TYPE_CHECKING:
@@ -11,8 +11,9 @@ if TYPE_CHECKING:
 
 
 def _prepare(options: Options) -> Options:
-    too_few = "the test needs 3 rows, but has {rows}. Use larger groups"
-    shared = prepare_one_column(options, too_few, note="the cap of max_outliers was reached, so there may be more")
+    shared = prepare_one_column(
+        options, TOO_FEW_TO_TEST, note="the cap of max_outliers was reached, so there may be more"
+    )
     test = {"alpha": shared["two_sided_alpha"], "steps": options["max_outliers"], "direction": options["direction"]}
     return {**shared, "test": test}
 

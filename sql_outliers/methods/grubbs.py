@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from .method import Method, Options, Scalar
-from .one_column import DIRECTION, ONE_COLUMN, prepare_one_column
+from .one_column import DIRECTION, ONE_COLUMN, TOO_FEW_TO_TEST, prepare_one_column
 from .options import ALL_ROWS, ALPHA, GROUP_BY, count
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ GRUBBS = Method(
     "Grubbs' test: values too far from the mean for a normal sample of this size.",
     "FROM outlier.grubbs('weather', 'wind_speed', alpha := 0.01)",
     (ALPHA, *ONE_COLUMN, GROUP_BY, ALL_ROWS),
-    prepare=lambda options: prepare_one_column(options, "the test needs 3 rows, but has {rows}. Use larger groups"),
+    prepare=lambda options: prepare_one_column(options, TOO_FEW_TO_TEST),
 )
 GRUBBS_CRITICAL = Scalar(
     "grubbs_critical",

@@ -5,6 +5,8 @@ from .method import Options
 from .options import Option, choice
 from .wording import obstacles
 
+TOO_FEW_TO_TEST = "the test needs 3 rows, but has {rows}. Use larger groups"
+
 DIRECTION = choice("direction", "Flag one side only.", "both", "low", "high")
 ONE_COLUMN = (
     DIRECTION,

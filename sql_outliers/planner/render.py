@@ -9,6 +9,7 @@ from typing import Any
 import jinja2
 
 from ..errors import OutlierError, suggest
+from ..kernels import noise
 from ..methods import METHODS, SCALARS, wording
 from ..methods.options import Option
 from .call import Call
@@ -29,7 +30,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters.update(identifier=identifier, literal=literal, relation=relation)
     environment.filters.update(json=json.dumps, described=described, sentence=_sentence)
-    environment.globals.update(each=_each, methods=METHODS, scalars=SCALARS, wording=wording)
+    environment.globals.update(each=_each, methods=METHODS, scalars=SCALARS, wording=wording, noise=noise)
     return environment
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..noise import SAME_VALUE
 from .context import Context, best_categories, fit_context
 from .measure import Measure
 from .plan import Plan
@@ -107,7 +108,7 @@ class Cells:
             if not self.varied[index] and index not in self.contexts:
                 own[column == measure.usual] = 0
             if measure.constant:
-                own[:] = np.where(np.abs(column - measure.usual) > 2.0**-48 * abs(measure.usual), np.inf, 0 * column)
+                own[:] = np.where(np.abs(column - measure.usual) > SAME_VALUE * abs(measure.usual), np.inf, 0 * column)
             for impossible in measure.impossible:
                 own[column == impossible] = np.fmax(own[column == impossible], CERTAIN)
             own[np.isinf(column)] = np.inf

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, offsets_of
+from ..arrays import Floats, Ints, offsets_of, stable_order
 from .table import levels_of
 
 FEWEST_ROWS = 8
@@ -50,8 +50,8 @@ def fit_context(names: tuple[str, ...], levels: Ints, scaled: Floats, least_unit
     known = np.flatnonzero(np.isfinite(scaled))
     known = known[np.argsort(scaled[known])]
     count = int(levels.max()) + 1
-    groups = levels[known].astype(np.min_scalar_type(count))
-    ascending = np.append(scaled[known[np.argsort(groups, kind="stable")]], np.nan)
+    groups = levels[known]
+    ascending = np.append(scaled[known[stable_order(groups)]], np.nan)
     sizes = np.bincount(groups, minlength=count)
     starts = offsets_of(sizes)[:-1]
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..arrays import Floats
+from ..noise import NO_SPREAD
 
 _NINES = [10.0**digits - 1 + decimals for digits in range(3, 10) for decimals in (0, 0.9, 0.99)]
 SENTINELS = np.array([*_NINES, *np.negative(_NINES), -99, -99.9, -99.99, -32768, 32767, 65535, 2**31 - 1, -(2**31)])
@@ -30,7 +31,7 @@ class Measure:
         self.origin = quartiles[1]
         fallback = 1.0 if self.log_floor else abs(middle) or float(np.median(np.abs(others))) if len(others) else 0.0
         self.unit = (quartiles[2] - quartiles[0]) / 2.56 or fallback
-        self.constant = len(distinct) == 1 or self.unit <= 2.0**-50 * abs(self.origin)
+        self.constant = len(distinct) == 1 or self.unit <= NO_SPREAD * abs(self.origin)
         self.unit = self.unit or 1.0
         step = np.quantile(np.diff(distinct), 0.1, method="lower") if len(distinct) > 2 else 0.0
         step = float(np.diff(self.scaled(np.array([middle, middle + step])))[0])

@@ -50,7 +50,7 @@ def detect(table: Table, plan: Plan, threads: int) -> Detection:
         for_each(threads, range(0, size, step), score)
     found = []
     for column in plan.spelt:
-        codes = np.nan_to_num(column.values, nan=len(column.labels)).astype(np.int64)
+        codes = column.label_codes()
         counts = np.bincount(codes[table.baseline], minlength=len(column.labels) + 1)[:-1]
         meant, by_label = misspellings(column.labels, counts), np.append(np.zeros(len(counts)), np.nan)
         for label, common in meant.items():

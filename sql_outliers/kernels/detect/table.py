@@ -20,6 +20,10 @@ class Column(NamedTuple):
     mismatch: str = ""  # how the source and the reference disagree about it
     strays: Mapping[int, str] = {}  # by row, the text among numbers that were stored as text
 
+    def label_codes(self) -> Ints:
+        """For text: each row's index into `labels`, or one past the last where it is missing."""
+        return np.nan_to_num(self.values, nan=len(self.labels)).astype(np.int64)
+
 
 class Table(NamedTuple):
     """With a reference, its rows come first and the source's after them. Without, both are all the rows."""

@@ -17,7 +17,7 @@ def as_numbers(column: Column) -> Column:
     texts = [label.strip().lower() for label in column.labels]
     numbers = np.array([float(text) if _NUMBER.fullmatch(text) else math.nan for text in texts] + [math.nan])
     is_stray = np.isnan(numbers) & [*(text not in _MISSING for text in texts), False]
-    codes = np.nan_to_num(column.values, nan=len(texts)).astype(np.int64)
+    codes = column.label_codes()
     values, strays = numbers[codes], np.flatnonzero(is_stray[codes])
     # Zeros in front mark codes, which are text on purpose.
     if np.count_nonzero(~np.isnan(values)) <= 9 * len(strays) or any(map(_ZERO_PADDED.match, texts)):
