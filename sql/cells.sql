@@ -3,14 +3,16 @@
 WITH
 {% include 'frame/points.sql' %}
 {% include 'neighbours/layers.sql' %}
+
 {% include 'neighbours/grid.sql' %}
+
 judged_cells AS (SELECT * FROM cell_verdicts JOIN layers USING (layer))
 SELECT
 {% for name in group_by %}
     g{{ loop.index }} AS {{ name | identifier }},
 {% endfor %}
-    list_where({{ columns | literal }}, [{{ each('has#', m) }}]) AS columns,
-    [{{ each('i#', axes) }}] AS cell,
+    {{ engine.names_where(columns, several('has#', m)) }} AS columns,
+    {{ engine.array(several('i#', axes)) }} AS cell,
     {{ side | literal }} AS side,
     judged_rows AS rows,
     near_at_least,

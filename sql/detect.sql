@@ -2,7 +2,7 @@
 {% set extras = {'outlier_problem': 'label'} %}
 
 {% block inputs %}
-{% include 'frame/whole_table.sql' %},
+{% include 'dialects/' ~ dialect ~ '/whole_table.sql' %},
 {% endblock %}
 
 {% block scores %}

@@ -1,5 +1,6 @@
+{% import 'frame/pieces.sql' as pieces with context %}
 WITH
-{% include 'frame/whole_table.sql' %}
+{% include 'dialects/' ~ dialect ~ '/whole_table.sql' %}
 
 SELECT batch, name AS column_name, label AS measure, score AS value, low, high, verdict, reason
 FROM table_findings

@@ -1,26 +1,29 @@
 {% extends 'columns/frame.sql' %}
 {# `steps` holds every step's value, then their statistics, then their critical values. #}
-{% set step = 'list_position(steps[:len(steps) // 3], x)' %}
+{% set step_count = engine.quotient(engine.length('steps'), 3) %}
+{% set step = engine.position(engine.slice('steps', 1, step_count), 'x') %}
 {% set extras = {
-    'outlier_critical': 'coalesce(steps[len(steps) // 3 * 2 + ' ~ step ~ '], cut)',
-    'outlier_statistic': 'steps[len(steps) // 3 + ' ~ step ~ ']',
+    'outlier_critical': 'coalesce(' ~ engine.item('steps', step_count ~ ' * 2 + ' ~ step) ~ ', cut)',
+    'outlier_statistic': engine.item('steps', step_count ~ ' + ' ~ step),
 } %}
+{% set inner_bounds = ['low_flagged', 'high_flagged'] %}
+{% set details = inner_bounds + ['steps'] %}
+{% set is_flagged = '(x <= low_flagged OR x >= high_flagged)' %}
 
 {% block fits %}
-tests AS MATERIALIZED (
-    SELECT {{ keys }}count(*) AS rows, {{ engine.compute('esd', test, 'coalesce(list(x), [])') }} AS test
+tests AS {{ engine.materialized }}(
+    SELECT {{ keys }}count(*) AS rows, {{ engine.compute('esd', test, engine.list('x')) }} AS test
     FROM baseline_values
     {{ by_keys }}
 ),
 fits AS (
-    SELECT {{ keys }}rows, test[1] AS origin, test[2] AS centre, centre AS lower, centre AS upper, test[3] AS spread,
-        test[4] AS cut, test[5] AS inner_low, test[6] AS inner_high, test[7] > 0 AS noted, test[8:] AS steps,
-        if(rows > 2, {{ engine.infinity }}, NULL) AS highest
+    SELECT {{ keys }}rows,
+    {% for name, place in dict(origin=1, centre=2, lower=2, upper=2, spread=3, cut=4, low_flagged=5, high_flagged=6).items() %}
+        {{ engine.item('test', place) }} AS {{ name }},
+    {% endfor %}
+        {{ engine.item('test', 7) }} > 0 AS noted,
+        {{ engine.slice('test', 8, engine.length('test')) }} AS steps,
+        CASE WHEN rows > 2 THEN {{ engine.infinity }} END AS highest
     FROM tests
 ),
 {% endblock %}
-
-{% block details %}steps, {% endblock %}
-{% block safe_bounds %}{% endblock %}
-{% block is_flagged %}(x <= inner_low OR x >= inner_high){% endblock %}
-{% block breaks_constant %}{{ self.is_flagged() }}{% endblock %}

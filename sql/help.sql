@@ -1,4 +1,4 @@
-SELECT * FROM (VALUES
+WITH functions(name, description, options, example) AS (VALUES
 {% for function in methods.values() | list + scalars.values() | list %}
     (
         {{ function.name | literal }},
@@ -7,4 +7,5 @@ SELECT * FROM (VALUES
         {{ function.example | replace('outlier.', (namespace or 'outlier') ~ '.') | literal }}
     ){{ ',' if not loop.last }}
 {% endfor %}
-) AS functions(name, description, options, example)
+)
+SELECT * FROM functions

@@ -2,15 +2,14 @@
 {% set sigmas_a_spread = 1.349 %}
 
 {% block fits %}
-quantiles AS MATERIALIZED (
-    SELECT {{ keys }}rows, quartiles[1] AS lower, quartiles[2] AS centre, quartiles[3] AS upper, upper - lower AS spread,
+quartiles AS {{ engine.materialized }}(
+{{ engine.quantiles('baseline_values', key_names, {'lower': ('x', 0.25), 'centre': ('x', 0.5), 'upper': ('x', 0.75)}) }}
+),
+quantiles AS (
+    SELECT *, upper - lower AS spread,
         {# Among four rows or fewer, an extreme value drags a quartile with it. #}
-        coalesce([0, 0.5e0, 1, 3][rows], {{ engine.infinity }}) AS highest
-    FROM (
-        SELECT {{ keys }}count(*) AS rows, quantile_cont(x, [0.25, 0.5, 0.75]) AS quartiles
-        FROM baseline_values
-        {{ by_keys }}
-    )
+        CASE rows WHEN 1 THEN 0 WHEN 2 THEN 0.5e0 WHEN 3 THEN 1 WHEN 4 THEN 3 ELSE {{ engine.infinity }} END AS highest
+    FROM quartiles
 ),
 {% include 'columns/quantile_fits.sql' %}
 

@@ -1,15 +1,9 @@
 {% extends 'neighbours/frame.sql' %}
 
 {% block measures %}
-nearest AS (
-    SELECT queries.row_id, min({{ metrics.between }}, {{ k }}) AS distances
-    FROM queries JOIN baseline ON baseline.layer = queries.layer AND baseline.row_id <> queries.row_id
-    WHERE others >= {{ k }}
-    GROUP BY queries.row_id
+judged_queries AS (SELECT * FROM queries WHERE others >= {{ k }}),
+neighbour_distances AS {{ engine.indexed }}(
+{{ engine.nearest('judged_queries', 'baseline', is_other, metrics.between, k, aggregate, scans=not g) }}
 ),
-measures AS (
-    SELECT row_id, NULL AS detail,
-        {{ 'list_sum(distances) / ' ~ k if aggregate == 'mean' else 'distances[' ~ k ~ ']' }} AS score
-    FROM nearest
-),
+measures AS (SELECT row_id, CAST(NULL AS BIGINT) AS detail, distance AS score FROM neighbour_distances),
 {% endblock %}

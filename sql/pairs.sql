@@ -4,6 +4,7 @@
 WITH
 {% include 'frame/points.sql' %}
 {% include 'neighbours/layers.sql' %}
+
 pairs AS (
     SELECT queries.row_id AS row_a, baseline.row_id AS row_b, {{ metrics.between }} AS distance
     FROM queries JOIN baseline ON baseline.layer = queries.layer AND baseline.row_id <> queries.row_id
@@ -11,8 +12,8 @@ pairs AS (
     WHERE {{ metrics.between }} <= {{ d | literal }}
     {% endif %}
 ),
-whole_rows AS (
-    SELECT _outlier_key AS row_id, struct_pack(*COLUMNS(* EXCLUDE (_outlier_key))) AS whole FROM source
+whole_rows AS {{ engine.materialized }}(
+    SELECT _outlier_key AS row_id, {{ engine.record(layout) }} AS whole FROM source
 )
 SELECT row_a, row_b, firsts.whole AS a, seconds.whole AS b, distance
 FROM pairs

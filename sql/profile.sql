@@ -1,4 +1,5 @@
+{% import 'frame/pieces.sql' as pieces with context %}
 WITH
-{% include 'frame/whole_table.sql' %}
+{% include 'dialects/' ~ dialect ~ '/whole_table.sql' %}
 
 SELECT name AS column_name, label AS role, reason FROM table_findings ORDER BY row_id ASC

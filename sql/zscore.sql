@@ -3,5 +3,5 @@
 {% block fits %}
 {% include 'columns/moments.sql' %}
 
-fits AS (SELECT *, {{ threshold | literal }} AS cut FROM moments),
+fits AS (SELECT *, {{ threshold | literal }} AS cut, (rows - 1) / sqrt(nullif(rows, 0)) AS highest FROM moments),
 {% endblock %}

@@ -7,22 +7,23 @@ from .errors import OutlierError
 from .methods import METHODS
 
 if TYPE_CHECKING:
-    from .engines.duckdb import connect, register
+    from .engines.duckdb.registration import connect
     from .frontends.checks import assert_no_outliers, check
-    from .frontends.functions import sql
+    from .frontends.functions import create_view, register, sql
     from .frontends.result import Result
 
 # Imported on first use, so that the command line's help need not wait for DuckDB.
 _HOMES = {
-    "connect": "engines.duckdb",
-    "register": "engines.duckdb",
+    "connect": "engines.duckdb.registration",
+    "register": "frontends.functions",
+    "create_view": "frontends.functions",
     "check": "frontends.checks",
     "assert_no_outliers": "frontends.checks",
     "sql": "frontends.functions",
     "Result": "frontends.result",
 }
 
-__all__ = ["OutlierError", "Result", "assert_no_outliers", "check", "connect", "register", "sql"]
+__all__ = ["OutlierError", "Result", "assert_no_outliers", "check", "connect", "create_view", "register", "sql"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,8 +1,8 @@
 """Seeded awkward tables, and the comparison of a call's rows with an oracle's."""
 
-import duckdb
 import numpy as np
 import pytest
+from hosts import REFUSALS
 from support import by_id, call, column, store_points
 
 SHAPES = ("normal", "grid", "duplicates", "far origin", "heavy tails")
@@ -65,7 +65,7 @@ class Case:
             assert found == wanted or wanted == "either"
         assert all(row["outlier_reason"] for row in everything if row["is_outlier"] is not False)
         if all(score is None for score in scores):
-            with pytest.raises(duckdb.InvalidInputException, match="No row could be judged"):
+            with pytest.raises(REFUSALS, match="No row could be judged"):
                 call(self.con, method, "t", self.columns, **options)
             return everything
         flagged = call(self.con, method, "t", self.columns, **options)

@@ -4,6 +4,9 @@ import os
 import tempfile
 from pathlib import Path
 
+import hosts
+import postgres_server
+import psycopg
 import pytest
 from support import DATA, ROOT
 
@@ -21,13 +24,35 @@ def database():
     return sql_outliers.connect()
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    if not (programs := postgres_server.find_programs()):
+        pytest.skip("PostgreSQL's server is not installed")
+    with postgres_server.running(programs) as address:
+        yield address
+
+
+def pytest_generate_tests(metafunc):
+    if "con" in metafunc.fixturenames and (mark := metafunc.definition.get_closest_marker("hosts")):
+        metafunc.parametrize("con", mark.args, indirect=True)
+
+
 @pytest.fixture
-def con(database):
-    """A connection to the shared database, in a schema of its own."""
-    with database.cursor() as cursor:
-        cursor.execute("CREATE SCHEMA test; USE test")
-        yield cursor
-    database.execute("DROP SCHEMA test CASCADE")
+def con(request):
+    """A connection to the shared DuckDB, in a schema of its own; or another host, for a test marked `on` it."""
+    host = getattr(request, "param", "duckdb")
+    if host == "duckdb":
+        database = request.getfixturevalue("database")
+        with database.cursor() as cursor:
+            cursor.execute("CREATE SCHEMA test; USE test")
+            yield cursor
+        database.execute("DROP SCHEMA test CASCADE")
+    elif host == "plain_postgres":
+        with psycopg.connect(request.getfixturevalue("postgres"), autocommit=True, options="-c jit=off") as connection:
+            connection.adapters.register_loader("date", psycopg.types.string.TextLoader)
+            yield hosts.PlainPostgres(connection)
+    else:
+        yield getattr(hosts, host.title().replace("_", ""))()
 
 
 @pytest.fixture(scope="session")

@@ -31,7 +31,13 @@ def query(con, text, parameters=None):
     return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
 
 
+def is_plain(con):
+    return getattr(con, "is_plain", False)
+
+
 def call(con, method, source="t", columns="x", **options):
+    if hasattr(con, "call"):
+        return con.call(method, str(source), columns, **options)
     named = "".join(f', "{name}" := ?' for name in options)
     return query(con, f"FROM outlier.{method}(?, ?{named})", [str(source), columns, *options.values()])
 

@@ -5,10 +5,13 @@ import math
 import duckdb
 import numpy as np
 import pytest
+from hosts import PLAIN, REFUSALS, REGISTERED, on
 from support import by_id, call, column, query, store
 
 import sql_outliers
 from sql_outliers.methods import METHODS
+
+pytestmark = on(*REGISTERED, *PLAIN)
 
 REQUIRED = {"distance": {"d": 15, "k": 1}}
 # One worst row is enough for these tests, where the default would also flag the next nine.
@@ -103,6 +106,7 @@ def test_each_group_is_judged_by_itself_and_null_is_a_group(con, form, run):
     assert by_id(run(group_by=["g", "h"]), "x") == [120, -380]
 
 
+@on("duckdb")
 def test_groups_follow_their_collation(con, form, run):
     store(con, x=[*VALUES, 120] if form[0] in ("mad", "iqr") else VALUES)
     con.execute("CREATE TABLE cased AS SELECT *, if(id % 2 = 0, 'a', 'A') COLLATE NOCASE AS g FROM t")
@@ -132,7 +136,7 @@ def test_an_empty_source_gives_no_rows(con, run):
 
 def test_a_source_with_nothing_to_judge_is_an_error(con, run):
     con.execute("CREATE TABLE t AS SELECT NULL::DOUBLE AS x FROM range(30)")
-    with pytest.raises(duckdb.InvalidInputException, match="(?s)No row could be judged: .*value is missing"):
+    with pytest.raises(REFUSALS, match="(?s)No row could be judged: .*value is missing"):
         run()
 
 
@@ -142,7 +146,7 @@ def test_one_row(con, form, run):
     # By their definitions, a lone row has no neighbour within d, and one location has a factor of 1.
     assert row["is_outlier"] is {"distance": True, "lof": False}.get(form[0])
     if row["is_outlier"] is None:
-        with pytest.raises(duckdb.InvalidInputException, match="(?s)No row could be judged: .*1 row"):
+        with pytest.raises(REFUSALS, match="(?s)No row could be judged: .*1 row"):
             run()
 
 
@@ -198,6 +202,8 @@ def test_every_numeric_and_time_type(con, run):
 def test_dates_read_as_dates_and_may_be_infinite(con, form):
     store(con, x=VALUES)
     con.execute("CREATE TABLE days AS SELECT id, DATE '2024-01-01' + x::INTEGER AS x FROM t")
+    if form[0] == "detect" and hasattr(con, "call"):
+        pytest.skip("in SQLite, a column that holds the word infinity is text to detect")
     con.execute("INSERT INTO days VALUES (99, 'infinity')")
     options = {name: value * 86400 if value == 15 else value for name, value in form[1].items()}
     reasons = column(call(con, form[0], "days", **options), "outlier_reason")
@@ -223,12 +229,14 @@ def test_no_step_hides_a_table(con, form, run, name):
         assert column(run("source_rows", reference=name), "x") == [500]
 
 
+@on("duckdb")
 def test_calls_chain(con, form, run):
     store(con, x=VALUES)
     con.execute("CREATE TABLE first AS FROM outlier.mad(t, 'x', all_rows := true)")
     assert run("first") == [pytest.approx(row) for row in run()]
 
 
+@on("duckdb")
 def test_a_source_that_changes_between_reads_is_right_or_refused(con, form, run):
     con.execute("CREATE SEQUENCE reads")
     con.execute(
@@ -241,6 +249,7 @@ def test_a_source_that_changes_between_reads_is_right_or_refused(con, form, run)
     assert len(run(all_rows=True)) == 41
 
 
+@on("duckdb")
 def test_python_gives_the_same_rows_and_the_counts(con, form, run):
     store(con, x=[*VALUES, None, None])
     result = getattr(sql_outliers, form[0])(con, "t", "x", **form[1])

@@ -30,7 +30,7 @@ import sql_outliers
         ("knn(t, 'x', algorithm := 'cells')", "serves distance only"),
         ("knn(t, 'x', metric := 'haversine')", "two columns"),
         ("knn(t, ['x', 'y'], metric := 'haversine', scale := 'std')", "no scale"),
-        ("knn(t, ['y', 'x'], metric := 'haversine')", '"y" holds 120.0, which is no latitude'),
+        ("knn(t, ['y', 'x'], metric := 'haversine')", '"y" holds 120, which is no latitude'),
         ("grubbs(t, 'x', alpha := 2)", "alpha must be between 0 and 1"),
         ("mahalanobis(t, 'x', alpha := 0.1, threshold := 2)", "alpha and threshold compete"),
         ("mad(t, ['x', 'y'], min_value := 0)", "for one column"),

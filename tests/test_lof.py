@@ -1,12 +1,14 @@
 from itertools import permutations
 
-import duckdb
 import numpy as np
 import oracle
 import pytest
 from cases import Case
+from hosts import REFUSALS, REGISTERED, on
 from sklearn.neighbors import LocalOutlierFactor
 from support import by_id, call, store, store_points
+
+pytestmark = on(*REGISTERED)
 
 
 @pytest.mark.parametrize("seed", range(50))
@@ -44,7 +46,7 @@ def test_too_few_locations(con):
     store(con, x=[4] * 30)
     assert by_id(call(con, "lof", all_rows=True)) == [1] * 30
     store(con, x=[4, 5] * 30)
-    with pytest.raises(duckdb.InvalidInputException, match="k = 20 needs 21 different points"):
+    with pytest.raises(REFUSALS, match="k = 20 needs 21 different points"):
         call(con, "lof")
 
 

@@ -4,11 +4,14 @@ import numpy as np
 import oracle
 import pytest
 from cases import Case
+from hosts import REGISTERED, on
 from scipy import stats
 from support import by_id, call, column, query, store, store_points
 
 from sql_outliers.kernels.batch import Rows
 from sql_outliers.kernels.mcd import most_compact_half
+
+pytestmark = on(*REGISTERED)
 
 both_forms = pytest.mark.parametrize("robust", [False, True])
 MCD_SETS = ["small/hbk.csv", "small/starscyg.csv", "small/wood.csv"]

@@ -1,9 +1,11 @@
 """Small inputs that other tools get wrong, and published answers, on every algorithm."""
 
-import duckdb
 import pytest
+from hosts import PLAIN, REFUSALS, REGISTERED, on
 from sklearn.metrics import roc_auc_score
 from support import WEATHER, by_id, call, column, query, store
+
+pytestmark = on(*REGISTERED, *PLAIN)
 
 knn_algorithms = pytest.mark.parametrize("algorithm", ["auto", "nested_loop", "index", "partition"])
 all_algorithms = pytest.mark.parametrize("algorithm", ["auto", "nested_loop", "index", "partition", "cells"])
@@ -39,7 +41,7 @@ def test_a_score_of_0_is_never_flagged(con, algorithm):
 @knn_algorithms
 def test_k_above_the_rows(con, algorithm):
     store(con, x=[1, 2, 3, 1000])
-    with pytest.raises(duckdb.Error, match="k = 20 needs 21 rows, but the source has only 4 rows"):
+    with pytest.raises(REFUSALS, match="k = 20 needs 21 rows, but the source has only 4 rows"):
         call(con, "knn", k=20, algorithm=algorithm)
 
 
@@ -97,6 +99,7 @@ def test_the_textbooks_seven_points(con, data, algorithm):
     assert by_id(everything, "outlier_far") == [2, 1, 5, 2, 5, 3, 2]
 
 
+@on("duckdb")
 def test_the_textbooks_count_table_from_pairs(con, data):
     source = str(data / "small" / "kantardzic_points.csv")
     far = query(
@@ -130,6 +133,7 @@ def test_elki_db(con, data, answers, algorithm):
     assert roc_auc_score(by_id(rows, "label"), by_id(rows)) == pytest.approx(scoring["published"]["auc"], abs=1e-4)
 
 
+@on("duckdb", "apsw")
 def test_the_most_remote_city(con, data):
     rows = call(
         con, "knn", data / "tables" / "cities.parquet", ["latitude", "longitude"], k=1, n=10, metric="haversine"
@@ -137,6 +141,7 @@ def test_the_most_remote_city(con, data):
     assert (len(rows), rows[0]["name"], round(rows[0]["outlier_score"], 1)) == (10, "Port-aux-Français", 3352.8)
 
 
+@on(*REGISTERED)
 def test_a_row_with_a_missing_value_is_still_judged(con):
     measures = ["temp", "dewp", "humid", "wind_dir", "wind_speed", "wind_gust", "precip", "pressure", "visib"]
     first = call(con, "knn", WEATHER, measures)[0]

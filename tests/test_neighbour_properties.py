@@ -6,10 +6,13 @@ import numpy as np
 import oracle
 import pytest
 from cases import METRICS, SHAPES, Case, make_points
+from hosts import REGISTERED, on
 from scipy.spatial.distance import cdist
-from support import by_id, call, column, store_points
+from support import by_id, call, column, is_plain, store_points
 
 import sql_outliers
+
+pytestmark = on("duckdb", "sqlite3", "plain_sqlite", "plain_postgres")
 
 
 def assert_same_explanations(answers):
@@ -40,7 +43,7 @@ def test_knn(con, seed):
     verdicts = oracle.verdicts(scores, case.groups, rivals=rivals, **cut)
     answers = [
         case.check("knn", scores, verdicts, algorithm=algorithm, **options, **cut, **case.space)
-        for algorithm in ("partition", "index", "nested_loop")
+        for algorithm in ("partition", "index", "nested_loop")[2 * is_plain(con) :]
     ]
     if has_exact_ties(case):
         assert_same_explanations(answers)
@@ -60,7 +63,7 @@ def test_distance(con, seed):
     )
     answers = [
         case.check("distance", scores, verdicts, d=d, algorithm=algorithm, **rule, **case.space)
-        for algorithm in ("partition", "index", "nested_loop", "cells")
+        for algorithm in ("partition", "index", "nested_loop", "cells")[2 * is_plain(con) :]
     ]
     assert all(by_id(answer, "outlier_near") == list(near) for answer in answers)
     if has_exact_ties(case):
@@ -69,6 +72,7 @@ def test_distance(con, seed):
 
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize(("width", "metric"), [(2, "euclidean"), (5, "manhattan"), (7, "chebyshev"), (40, "euclidean")])
+@on("duckdb")
 def test_deep_trees_and_shortlists(con, shape, width, metric):
     random = np.random.default_rng(width)
     points, groups = make_points(random, 3000, width, shape), random.random(3000) < 0.3
@@ -90,6 +94,7 @@ def test_deep_trees_and_shortlists(con, shape, width, metric):
 
 
 @pytest.mark.parametrize("factor", [1e-25, 1e25])
+@on("duckdb")
 def test_wide_points_beyond_float32(con, factor):
     points = np.random.default_rng(0).normal(size=(700, 30)) * factor
     found = call(con, "knn", "t", store_points(con, points), k=2, all_rows=True)
@@ -97,6 +102,7 @@ def test_wide_points_beyond_float32(con, factor):
 
 
 @pytest.mark.parametrize("per_group", [False, True])
+@on(*REGISTERED)
 def test_more_groups_than_one_kernel_call_takes(con, per_group):
     values = np.random.default_rng(1).normal(size=(5000, 3))
     store_points(con, values.reshape(-1, 1), g=np.repeat(np.arange(5000), 3))
@@ -107,6 +113,7 @@ def test_more_groups_than_one_kernel_call_takes(con, per_group):
 
 
 @pytest.mark.parametrize("metric", METRICS)
+@on(*REGISTERED)
 def test_pairs_and_point_distance(con, metric):
     points = make_points(np.random.default_rng(2), 9, 2, "normal", metric)
     pairs = call(con, "pairs", "t", store_points(con, points), metric=metric)
@@ -114,11 +121,17 @@ def test_pairs_and_point_distance(con, metric):
     for pair in pairs:
         a, b = points[pair["a"]["id"]], points[pair["b"]["id"]]
         assert pair["distance"] == pytest.approx(oracle.distances(a, b[None], metric)[0])
-    direct = con.execute("SELECT outlier.point_distance(?, ?, ?)", [a.tolist(), b.tolist(), metric]).fetchone()[0]
+    if hasattr(con, "call"):
+        direct = con.con.execute(
+            f"SELECT outlier_point_distance('{a.tolist()}', '{b.tolist()}', ?)", [metric]
+        ).fetchone()[0]
+    else:
+        direct = con.execute("SELECT outlier.point_distance(?, ?, ?)", [a.tolist(), b.tolist(), metric]).fetchone()[0]
     assert direct == pytest.approx(pair["distance"])
 
 
 @pytest.mark.parametrize("shape", SHAPES)
+@on(*REGISTERED)
 def test_choose_d_and_cells_agree_with_distance(con, shape):
     columns = store_points(con, make_points(np.random.default_rng(3), 300, 2, shape), g=np.arange(300) < 2)
     choices = call(con, "choose_d", "t", columns, k=3, group_by="g")

@@ -4,14 +4,16 @@ import math
 import subprocess
 import sys
 
-import duckdb
 import numpy as np
 import oracle
 import pytest
 from cases import Case
+from hosts import PLAIN, REFUSALS, REGISTERED, on
 from support import by_id, call, column, query, store
 
-import sql_outliers
+from sql_outliers.kernels.critical import grubbs_series
+
+pytestmark = on(*REGISTERED, *PLAIN)
 
 METHODS = ("zscore", "mad", "iqr", "grubbs", "esd")
 
@@ -37,6 +39,7 @@ def test_against_the_definition(con, method, seed):
             assert not row["outlier_low"] + 1e-6 < value < row["outlier_high"] - 1e-6
 
 
+@on(*REGISTERED)
 def test_what_the_user_knows(con, data):
     rows = call(con, "zscore", data / "small" / "kantardzic_age.csv", "age", threshold=2, min_value=0)
     assert column(rows, "outlier_reason") == [
@@ -73,7 +76,7 @@ def test_scores_do_not_depend_on_units(con, method, factor, origin):
 
 def test_a_group_that_can_never_flag(con):
     store(con, x=[10, 11, 9, 10, 11, 9, 10, 1000000])
-    with pytest.raises(duckdb.InvalidInputException, match=r"8 rows cannot pass z = 2\.47.*grubbs or mad"):
+    with pytest.raises(REFUSALS, match=r"8 rows cannot pass z = 2\.47.*grubbs or mad"):
         call(con, "zscore")
     assert column(call(con, "grubbs") + call(con, "mad"), "x") == [1000000] * 2
 
@@ -92,7 +95,7 @@ def test_zero_mad(con):
     assert (row["x"], round(row["outlier_score"], 2)) == (500, 5.57)
     assert "the MAD is 0" in row["outlier_reason"]
     store(con, x=[5, 5, 5, 500])
-    with pytest.raises(duckdb.InvalidInputException, match="4 rows cannot pass"):
+    with pytest.raises(REFUSALS, match="4 rows cannot pass"):
         call(con, "mad")
 
 
@@ -152,6 +155,7 @@ def test_rosners_example(con, data, answers):
     assert column(tested, "outlier_critical") == pytest.approx(published["lambda"], abs=1e-3)
 
 
+@on("duckdb")
 def test_the_table_of_critical_values(con, data):
     text = """
         SELECT critical, outlier.grubbs_critical(n, alpha_two_sided) AS two,
@@ -163,11 +167,12 @@ def test_the_table_of_critical_values(con, data):
         assert column(rows, side) == pytest.approx(column(rows, "critical"), abs=0.0015)
 
 
+@on("duckdb")
 def test_critical_values_at_any_size(con):
     text = "SELECT outlier.grubbs_critical(n, 1e-6) FROM unnest([2, NULL, 3, 1000000000]) AS sizes(n)"
     wanted = [None, None, *(pytest.approx(oracle.grubbs_critical(size, 1e-6), rel=1e-9) for size in (3, 10**9))]
     assert [value for (value,) in con.execute(text).fetchall()] == wanted
-    with pytest.raises(duckdb.InvalidInputException, match="alpha must be"):
+    with pytest.raises(REFUSALS, match="alpha must be"):
         con.execute("SELECT outlier.grubbs_critical(5, 2)").fetchall()
 
 
@@ -179,6 +184,7 @@ def test_numerical_accuracy(con, data, answers, name):
     assert abs(row["value"] - published["mean"]) / row["outlier_score"] == pytest.approx(published["sd"], rel=1e-8)
 
 
+@on("duckdb", "apsw", "plain_postgres")
 def test_the_fastest_flight_to_atlanta(con, data):
     rows = call(
         con, "mad", data / "tables" / "flights.parquet", "air_time", group_by=["origin", "dest"], direction="low"
@@ -199,6 +205,7 @@ def test_the_fastest_flight_to_atlanta(con, data):
         (15, ""),
     ],
 )
+@on(*REGISTERED)
 def test_typing_errors(con, value, hint):
     store(con, "r", x=range(40, 61))
     store(con, x=[value])
@@ -209,16 +216,24 @@ def test_typing_errors(con, value, hint):
     )
 
 
-@pytest.mark.parametrize("method", ["zscore", "mad", "iqr"])
+@on(*PLAIN)
+@pytest.mark.parametrize("method", METHODS[:4])
 @pytest.mark.parametrize("options", [{}, {"direction": "high", "group_by": "g"}, {"all_rows": True}])
-def test_plain_sql_gives_the_same_rows(con, method, options):
-    plain = duckdb.connect()
-    for connection in (con, plain):
-        store(connection, x=[*np.linspace(1, 2, 30), 7.77, math.inf], y=[*[5.0] * 29, 8.5, 5, 5], g=[1] * 32)
-    rows = query(plain, sql_outliers.sql(method, "t", ["x", "y"], **options))
-    assert sum(column(rows, "is_outlier")) == 3
-    reasons = by_id(call(con, method, "t", ["x", "y"], **options), "outlier_reason")
+def test_plain_sql_gives_the_same_reasons(con, database, method, options):
+    registered = database.cursor()
+    for connection in (con, registered):
+        store(connection, "both", x=[*np.linspace(1, 2, 30), 7.77, math.inf], y=[*[5.0] * 29, 8.5, 5, 5], g=[1] * 32)
+    rows, wanted = (call(connection, method, "both", ["x", "y"], **options) for connection in (con, registered))
+    assert column(rows, "is_outlier").count(True) == 3
+    reasons = by_id(wanted, "outlier_reason")
     assert by_id(rows, "outlier_reason") == [reason and reason.split("; 0.777 would fit")[0] for reason in reasons]
+
+
+@pytest.mark.parametrize("alpha", [1.9, 0.05, 1e-4, 1e-30])
+def test_the_series_for_grubbs_critical_values(alpha):
+    sizes, series = np.array([*range(3, 300), *np.logspace(3, 13, 50).round()]), grubbs_series(alpha)
+    found = np.polynomial.chebyshev.chebval((np.log(np.log(sizes - 1)) - series.middle) / series.reach, series.weights)
+    assert found == pytest.approx([oracle.grubbs_critical(size, alpha) for size in sizes], rel=1e-10)
 
 
 def test_the_sql_methods_never_import_numba():

@@ -1,10 +1,12 @@
 import datetime
 import math
 
-import duckdb
 import numpy as np
 import pytest
+from hosts import REFUSALS, REGISTERED, on
 from support import by_id, call, column, query, store
+
+pytestmark = on(*REGISTERED)
 
 WEEK = [100, 102, 98, 101, 99, 20, 21]
 
@@ -95,6 +97,7 @@ def test_later_rows_never_change_a_score(con):
     assert None not in whole[-100:]
 
 
+@on("duckdb")
 def test_pure_noise_is_seldom_flagged(con):
     store(con, x=np.random.default_rng(1).normal(size=200_000), g=np.arange(200_000) // 100)
     verdicts = [
@@ -121,12 +124,13 @@ def test_rows_that_cannot_be_judged_say_why(con):
     assert "needs 23 earlier values" in reasons[22]
     assert reasons[23:31] == [None] * 7 + ["not judged: its value is missing"]
     assert all("another row has it too" in reason for reason in reasons[31:])
-    with pytest.raises(duckdb.InvalidInputException, match="No row could be judged: .*group_by"):
+    with pytest.raises(REFUSALS, match="No row could be judged: .*group_by"):
         series(con, order_by="x")
     con.execute("DELETE FROM t")
     assert series(con) == []
 
 
+@on("duckdb")
 def test_taxi_holidays_and_lost_rows(con, data):
     text = "CREATE TABLE t AS SELECT timestamp::DATE AS day, sum(value) AS x FROM read_parquet(?) GROUP BY day"
     con.execute(text, [str(data / "tables" / "nab_nyc_taxi.parquet")])

@@ -7,110 +7,113 @@
    score, and `noted` adds the method's note to a reason. With several columns, `blame` is one of the keys. #}
 {% extends 'frame/frame.sql' %}
 {% import 'frame/pieces.sql' as pieces with context %}
-{% set key_names = groups.split(', ')[:-1] + (['blame'] if m > 1 else []) %}
-{% set keys = groups ~ ('blame, ' if m > 1 else '') %}
+{% set key_names = several('g#', g) + (['blame'] if m > 1 else []) %}
+{% set keys = key_names | leading %}
 {% set by_keys = 'GROUP BY ' ~ key_names | join(', ') if keys else '' %}
 {% set one_column = true %}
 {% set low_side, high_side = direction != 'high', direction != 'low' %}
 {% set minus_infinity = '-' ~ engine.infinity %}
 
-{% macro join(left, right, kind='') -%}
-{% if keys %}{{ kind }} JOIN {{ right }} ON {{ engine.same_group(left, right, g) }}{{ ' AND ' ~ left ~ '.blame = ' ~ right ~ '.blame' if m > 1 }}
-{%- else %}{{ 'LEFT JOIN ' ~ right ~ ' ON true' if kind else 'CROSS JOIN ' ~ right }}{% endif %}
+{# Each of many rows, with the row for its keys. A lone row goes first, for engines that keep the order. #}
+{% macro joined(many, fitted, kind='') -%}
+{% if keys %}{{ many }} {{ kind ~ ' ' if kind }}JOIN {{ fitted }} ON {{ engine.same_group(many, fitted, g) }}{{ ' AND ' ~ many ~ '.blame = ' ~ fitted ~ '.blame' if m > 1 }}
+{%- else %}{{ many ~ ' LEFT JOIN ' ~ fitted ~ ' ON true' if kind else fitted ~ ' CROSS JOIN ' ~ many }}{% endif %}
 {%- endmacro %}
 {% macro keys_of(table) %}{% for key in key_names %}{{ table }}.{{ key }}, {% endfor %}{% endmacro %}
 {% macro is_noise(spread, centre) %}{{ spread }} <= {{ noise.NO_SPREAD | literal }} * abs({{ centre }}){% endmacro %}
-
-{% block scores %}
-baseline_values AS NOT MATERIALIZED (
-{% for name in columns %}
-    SELECT {{ groups }}{{ loop.index ~ ' AS blame, ' if m > 1 }}x{{ loop.index }} AS x FROM points
-    WHERE isfinite(x{{ loop.index }}){{ ' AND NOT is_source' if reference }}{{ '\n    UNION ALL' if not loop.last }}
-{% endfor %}
-),
-{% block fits %}{% endblock %}
-{% macro limited(bound, limit, function) %}{{ bound if limit is none else function ~ '(' ~ bound ~ ', ' ~ limit | literal ~ ')' }}{% endmacro %}
-baselines AS MATERIALIZED (
-    SELECT *, rows > 1{{ ' AND highest > cut' if not reference }} AS can_judge,
-        {# A value strictly between the safe bounds needs no score. #}
-        {% block safe_bounds %}
-        if(spread > 0, cut * spread * 0.999999e0, {{ 'abs(origin + centre) / 1e15' if reference else engine.infinity }}) AS reach,
-        origin + (lower - reach) AS inner_low, origin + (upper + reach) AS inner_high,
-        {% endblock %}
-        if(can_judge, {{ limited('inner_low' if low_side else minus_infinity, min_value, 'greatest') }}, 0) AS safe_low,
-        if(can_judge, {{ limited('inner_high' if high_side else engine.infinity, max_value, 'least') }}, {{ minus_infinity }}) AS safe_high
-    FROM fits
-),
-{% if not all_rows %}
-{# A >= B is "A or not B", at half the cost of OR. NaN is above every bound. #}
-{% set unsafe = '((x# >= range#.safe_high) >= (x# > range#.safe_low)' ~ (' OR range#.rows IS NULL)' if keys else ')') %}
-suspects AS MATERIALIZED (
-    SELECT {{ 'row_number() OVER () AS row_id, ' if m > 1 }}points.*
-    FROM points
-    {% for name in columns %}
-    {% if keys %}
-    LEFT JOIN baselines AS range{{ loop.index }} ON {{ engine.same_group('points', 'range' ~ loop.index, g) }}
-        {{- ' AND range%d.blame = %d' % (loop.index, loop.index) if m > 1 }}
-    {% else %}
-    CROSS JOIN baselines AS range1
-    {% endif %}
-    {% endfor %}
-    WHERE {{ 'is_source AND ' if reference }}({{ each(unsafe, m, ' AND ') }}{{ each(' OR ' ~ unsafe ~ ' AND NOT isnan(x#)', m, '') if m > 1 }})
-),
-{% endif %}
-cells AS (
-    SELECT *, {{ 'unnest([' ~ each('x#', m) ~ ']) AS x, unnest([' ~ each('#', m) ~ ']) AS blame' if m > 1 else 'x1 AS x, 1 AS blame' }}
-    FROM {{ 'suspects' if not all_rows else 'points WHERE is_source' if reference else 'points' }}
-),
-measured AS MATERIALIZED (
-    SELECT cells.*, baselines.*{{ ' EXCLUDE (' ~ key_names | join(', ') ~ ')' if keys }},
-        greatest({{ 'x - origin - upper, ' if high_side }}{{ 'lower - (x - origin), ' if low_side }}0) AS excess,
-        CASE
-            WHEN isnan(x) THEN NULL
-            WHEN isinf(x){{ ' OR x < ' ~ min_value | literal if min_value is not none }}{{ ' OR x > ' ~ max_value | literal if max_value is not none }}
-                THEN {{ engine.infinity }}
-            WHEN can_judge AND spread > 0 THEN excess / spread
-            WHEN can_judge THEN if({% block breaks_constant %}{{ 'excess > ' ~ noise.SAME_VALUE | literal ~ ' * abs(origin + centre)' if reference else 'false' }}{% endblock %}, {{ engine.infinity }}, 0)
-        END AS score,
-        isinf(score) OR (score IS NOT NULL AND {% block is_flagged %}score > cut{% endblock %}) AS is_flagged
-    FROM cells {{ join('cells', 'baselines', 'LEFT' if keys) }}
-    {% if m > 1 %}
-    QUALIFY row_number() OVER (
-        PARTITION BY row_id ORDER BY is_flagged DESC NULLS LAST, score DESC NULLS LAST, isnan(x) ASC, rows DESC NULLS LAST, cells.blame ASC
-    ) = 1
-    {% endif %}
-),
-{% set obstacle %}
+{% macro at_least(bound) %}{{ bound if min_value is none else engine.greatest([bound, min_value | literal]) }}{% endmacro %}
+{% macro at_most(bound) %}{{ bound if max_value is none else engine.least([bound, max_value | literal]) }}{% endmacro %}
+{% set obstacle -%}
 CASE
-            WHEN isnan(x) THEN {{ all_missing | literal }}
+            WHEN {{ engine.is_missing('x') }} THEN {{ all_missing | literal }}
             {% if reference %}
             WHEN coalesce(rows, 0) = 0 THEN {{ no_reference | literal }}
             {% endif %}
-            ELSE {{ too_few | sentence(rows="rows, if(rows = 1, ' row', ' rows')", highest="printf('%.2f', highest::DOUBLE)") }}
+            ELSE {{ too_few | sentence(rows=pieces.rows_shown('rows'), highest=engine.two_places('highest')) }}
         END
 {%- endset %}
-scores AS (
-    SELECT {{ groups }}1 AS tally, rows AS baseline_rows, score, is_flagged, x, blame, noted, cut, {% block details %}{% endblock %}origin + centre AS expected,
-        {{ limited('if(can_judge, origin + (lower - cut * spread), ' ~ minus_infinity ~ ')' if low_side else minus_infinity, min_value, 'greatest') }} AS low,
-        {{ limited('if(can_judge, origin + (upper + cut * spread), ' ~ engine.infinity ~ ')' if high_side else engine.infinity, max_value, 'least') }} AS high,
-    {% if all_rows %}
-        row_id, CASE WHEN score IS NULL THEN {{ obstacle }} END AS reason
-    FROM measured
+
+{% block scores %}
+baseline_values AS {{ engine.not_materialized }}(
+{% for name in columns %}
+    SELECT {{ groups }}{{ loop.index ~ ' AS blame, ' if m > 1 }}x{{ loop.index }} AS x FROM points
+    WHERE {{ engine.is_finite('x' ~ loop.index) }}{{ ' AND NOT is_source' if reference }}{{ '\n    UNION ALL' if not loop.last }}
+{% endfor %}
+),
+{% block fits %}{% endblock %}
+{% set can_judge = 'rows > 1' ~ ('' if reference else ' AND highest > cut') %}
+{% set reach = 'CASE WHEN spread > 0 THEN cut * spread * 0.999999e0 ELSE ' ~ ('abs(origin + centre) / 1e15' if reference else engine.infinity) ~ ' END' %}
+{% set inner_low, inner_high = inner_bounds | default(['origin + (lower - ' ~ reach ~ ')', 'origin + (upper + ' ~ reach ~ ')']) %}
+baselines AS {{ engine.materialized }}(
+    SELECT *, {{ can_judge }} AS can_judge{% if not all_rows %},
+        {# A value strictly between the safe bounds needs no score. #}
+        CASE WHEN {{ can_judge }} THEN {{ at_least(inner_low if low_side else minus_infinity) }} ELSE 0 END AS safe_low,
+        CASE WHEN {{ can_judge }} THEN {{ at_most(inner_high if high_side else engine.infinity) }} ELSE 0 END AS safe_high{% endif %}
+
+    FROM fits
+),
+{% if not all_rows %}
+{% if m > 1 %}
+safe_ranges AS {{ engine.materialized }}(
+    SELECT {{ groups }}{{ each('coalesce(max(safe_low) FILTER (WHERE blame = #), 0) AS safe_low#, coalesce(max(safe_high) FILTER (WHERE blame = #), 0) AS safe_high#', m, ',\n        ') }}
+    FROM baselines
+    {{ by_group }}
+),
+{% endif %}
+{% set ranges, number = ('safe_ranges', '#') if m > 1 else ('baselines', '') %}
+{% set unsafe = engine.is_not_between('x#', 'safe_low' ~ number, 'safe_high' ~ number) %}
+suspects AS {{ engine.materialized }}(
+    SELECT {{ engine.row_number ~ ' AS row_id, ' if m > 1 and not numbered }}points.*
+    FROM {{ 'points LEFT JOIN ' ~ ranges ~ ' ON ' ~ engine.same_group('points', ranges, g) if g else ranges ~ ' CROSS JOIN points' }}
+    WHERE {{ 'is_source AND ' if reference }}({{ each(unsafe, m, ' AND ') }}
+        {{- each('\n        OR ' ~ unsafe ~ ' AND NOT ' ~ engine.is_missing('x#'), m, '') if m > 1 }}
+        {{- ' OR safe_low%s IS NULL' % ('1' if m > 1 else '') if g }})
+),
+{% elif reference %}
+suspects AS (SELECT * FROM points WHERE is_source),
+{% endif %}
+{% set suspects = 'suspects' if reference or not all_rows else 'points' %}
+cells AS (
+{{ engine.unpivoted(suspects, m) if m > 1 else '    SELECT *, x1 AS x, 1 AS blame FROM ' ~ suspects }}
+),
+{% set excess = engine.greatest(['x - origin - upper'] * high_side + ['lower - (x - origin)'] * low_side + [0]) %}
+cell_scores AS (
+    SELECT cells.*, rows, origin, centre, lower, upper, spread, cut, highest, noted, can_judge, {{ details | default([]) | leading }}
+        CASE
+            WHEN {{ engine.is_missing('x') }} THEN NULL
+            WHEN {{ engine.is_infinite('x') }}{{ ' OR x < ' ~ min_value | literal if min_value is not none }}{{ ' OR x > ' ~ max_value | literal if max_value is not none }}
+                THEN {{ engine.infinity }}
+            WHEN can_judge AND spread > 0 THEN {{ excess }} / spread
+            {% if reference or inner_bounds is defined %}
+            WHEN can_judge AND {{ is_flagged | default(excess ~ ' > ' ~ noise.SAME_VALUE | literal ~ ' * abs(origin + centre)') }} THEN {{ engine.infinity }}
+            {% endif %}
+            WHEN can_judge THEN 0e0
+        END AS score
+    FROM {{ joined('cells', 'baselines', 'LEFT' if keys) }}
+),
+{% set verdict = engine.is_infinite('score') ~ ' OR (score IS NOT NULL AND ' ~ is_flagged | default('score > cut') ~ ')' %}
+measured AS {{ engine.materialized if not all_rows }}(
+    SELECT *, {{ verdict }} AS is_flagged
+    {% if m > 1 %}
+    FROM (
+        SELECT *, row_number() OVER (
+            PARTITION BY row_id
+            ORDER BY ({{ verdict }}) DESC NULLS LAST, score DESC NULLS LAST, {{ engine.is_missing('x') }} ASC, rows DESC NULLS LAST, blame ASC
+        ) AS place
+        FROM cell_scores
+    ) AS worst_first
+    WHERE place = 1
     {% else %}
-        CASE WHEN row_number() OVER (PARTITION BY {{ groups }}{{ each('x#', m) }}) = 1 THEN [{{ each('x#', m) }}] END AS point
-    {# Through a list, the optimiser expects few rows, and so never builds its hash table on the source. #}
-    FROM (SELECT unnest(list(measured), max_depth := 2) FROM measured WHERE is_flagged)
-    UNION ALL BY NAME
-    SELECT * FROM (
-        SELECT unnest([unjudged, source_rows - unjudged - flagged]) AS tally, unnest([NULL, 0e0]) AS score, {{ obstacle }} AS reason
-        FROM (
-            SELECT count(*) - count(score) AS unjudged, count(*) FILTER (is_flagged) AS flagged,
-                unnest(arg_max(struct_pack(x, rows, highest), if(isnan(x), -1, coalesce(rows, 0))) FILTER (score IS NULL))
-            FROM measured
-        ), (SELECT count(*) AS source_rows FROM points{{ ' WHERE is_source' if reference }})
-    )
-    WHERE tally > 0
+    FROM cell_scores
     {% endif %}
+),
+scores AS (
+    SELECT {{ groups }}{{ 'row_id' if numbered else pieces.distinct_point() }},
+        score, is_flagged, x, blame, noted, cut, {{ details | default([]) | leading }}origin + centre AS expected,
+        {{ at_least('CASE WHEN can_judge THEN origin + (lower - cut * spread) ELSE ' ~ minus_infinity ~ ' END' if low_side else minus_infinity) }} AS low,
+        {{ at_most('CASE WHEN can_judge THEN origin + (upper + cut * spread) ELSE ' ~ engine.infinity ~ ' END' if high_side else engine.infinity) }} AS high,
+        {{ 'CASE WHEN score IS NULL THEN ' ~ obstacle ~ ' END' if all_rows else 'NULL' }} AS obstacle
+    FROM {{ 'measured' if all_rows else engine.few_rows('measured', 'is_flagged') }}
 ),
 {% endblock %}
 
@@ -119,5 +122,23 @@ scores AS (
 {% endblock %}
 
 {% block explained %}
-{% include 'columns/explained.sql' %}
+{% set worth_wording = 'verdicts' if numbered else 'verdicts WHERE point IS NOT NULL' %}
+{% include 'dialects/' ~ dialect ~ '/reasons.sql' if namespace else 'columns/explained.sql' %}
+
+{% endblock %}
+
+{% block tally %}
+{% set counted = 'verdicts' if all_rows else 'measured' %}
+    SELECT
+        {% if not numbered %}
+        {{ engine.fingerprint('is_flagged') }} AS fingerprint,
+        {% endif %}
+        {% if all_rows %}
+        count(score) AS judged,
+        {% else %}
+        nullif((SELECT count(*) FROM points{{ ' WHERE is_source' if reference }}) - count(*) + count(score), 0) AS judged,
+        {{ engine.at_highest('CASE WHEN score IS NULL THEN ' ~ obstacle ~ ' END', 'CASE WHEN ' ~ engine.is_missing('x') ~ ' THEN -1 ELSE coalesce(rows, 0) END', 'measured', 'score IS NULL') }} AS obstacle,
+        {% endif %}
+        count(*) - count(score) AS unjudged
+    FROM {{ counted }}
 {% endblock %}

@@ -1,29 +1,35 @@
-{# moments(keys.., rows, origin, centre, lower, upper, spread, highest, noted): the mean and sample deviation.
+{# moments(keys.., rows, origin, centre, lower, upper, spread, noted): the mean and sample deviation.
 
    One pass is exact enough unless the spread is tiny beside the mean, or squares overflow or underflow.
-   Only such groups are measured again, from their mean and in a safe unit; with none, that join is free. #}
-first_moments AS MATERIALIZED (
-    SELECT {{ keys }}count(*) AS rows, favg(x) AS mean,
-        stddev_samp(CASE WHEN x BETWEEN -1e140 AND 1e140 THEN x ELSE sign(x) * 1e140 END) AS deviation
+   Only such groups are measured again, from their mean and in a safe unit; with none, that join is free.
+   An engine with no deviation of its own finds only the unit at first, and measures every group again. #}
+{% set size = 'abs(mean) + deviation' %}
+{% set centre = 'coalesce(second_moments.centre, 0)' %}
+first_moments AS {{ engine.materialized }}(
+    SELECT {{ keys }}count(*) AS rows, {{ engine.mean('x') }} AS mean,
+        {{ engine.deviation('CASE WHEN x BETWEEN -1e140 AND 1e140 THEN x ELSE sign(x) * 1e140 END') if engine.has_deviation else 'max(abs(x))' }} AS deviation
     FROM baseline_values
     {{ by_keys }}
 ),
-delicate AS (
-    SELECT {{ keys }}if(isfinite(mean), mean, 0) AS origin,
-        CASE WHEN abs(mean) + deviation > 1e100 THEN {{ (2.0 ** 540) | literal }} WHEN abs(mean) + deviation < 1e-100 THEN {{ (2.0 ** -540) | literal }} ELSE 1 END AS unit
+delicate AS {{ engine.materialized if not engine.has_deviation }}(
+    SELECT {{ keys }}CASE WHEN {{ engine.is_finite('mean') }} THEN mean ELSE 0 END AS origin,
+        CASE WHEN {{ size }} < 1e-100 THEN {{ (2.0 ** -540) | literal }} WHEN {{ size }} <= 1e100 OR rows < 2 THEN 1 ELSE {{ (2.0 ** 540) | literal }} END AS unit
     FROM first_moments
-    WHERE unit <> 1 OR deviation BETWEEN 1e-300 AND abs(mean) / 1e4
+    {% if engine.has_deviation %}
+    WHERE {{ size }} NOT BETWEEN 1e-100 AND 1e100 OR deviation BETWEEN 1e-300 AND abs(mean) / 1e4
+    {% endif %}
 ),
 second_moments AS (
-    SELECT {{ keys_of('delicate') }}origin, unit,
-        favg(x / unit - origin / unit) * unit AS centre, stddev_samp(x / unit - origin / unit) * unit AS spread
-    FROM baseline_values {{ join('baseline_values', 'delicate') }}
-    GROUP BY {{ keys_of('delicate') }}origin, unit
+    SELECT {{ keys }}min(origin) AS origin, {{ engine.mean('x') }} * min(unit) AS centre, {{ engine.deviation('x') }} * min(unit) AS spread
+    FROM (
+        SELECT {{ keys_of('delicate') }}origin, unit, x / unit - origin / unit AS x
+        FROM {{ joined('baseline_values', 'delicate') }}{{ engine.once }}
+    ) AS shifted_values
+    {{ by_keys }}
 ),
 moments AS (
     SELECT {{ keys_of('first_moments') }}rows, coalesce(second_moments.origin, mean) AS origin,
-        coalesce(second_moments.centre, 0) AS lower, lower AS upper, lower AS centre,
-        if({{ is_noise('second_moments.spread', 'second_moments.origin') }}, 0, coalesce(second_moments.spread, deviation)) AS spread,
-        (rows - 1) / sqrt(rows) AS highest, false AS noted
-    FROM first_moments {{ join('first_moments', 'second_moments', 'LEFT') }}
+        {{ centre }} AS centre, {{ centre }} AS lower, {{ centre }} AS upper, false AS noted,
+        CASE WHEN {{ is_noise('second_moments.spread', 'second_moments.origin') }} THEN 0 ELSE coalesce(second_moments.spread, deviation) END AS spread
+    FROM {{ joined('first_moments', 'second_moments', 'LEFT') }}
 ),

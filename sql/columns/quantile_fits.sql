@@ -1,15 +1,16 @@
 {# fits, from quantiles(keys.., rows, centre, lower, upper, spread, highest). Where over half the values are
    equal the spread is 0, and `sigmas_a_spread` times a sigma from the mean absolute deviation stands in. #}
+{% set factor = (1.2533 * sigmas_a_spread) | literal %}
+{% set noted = 'NOT ' ~ is_noise('stand_in', 'centre') %}
 flat AS (SELECT {{ keys }}centre FROM quantiles WHERE {{ is_noise('spread', 'centre') }}),
 stand_ins AS (
-    SELECT {{ keys_of('flat') }}{{ (1.2533 * sigmas_a_spread) | literal }} * favg(abs(x - centre)) AS stand_in
-    FROM baseline_values {{ join('baseline_values', 'flat') }}
+    SELECT {{ keys_of('flat') }}{{ factor }} * {{ engine.mean('abs(x - centre)') }} AS stand_in
+    FROM {{ joined('baseline_values', 'flat') }}
     {{ 'GROUP BY ' ~ keys_of('flat')[:-2] if keys }}
 ),
 fits AS (
-    SELECT {{ keys_of('quantiles') }}rows, 0 AS origin, centre, lower, upper, {{ threshold | literal }} AS cut,
-        NOT {{ is_noise('stand_in', 'centre') }} AS noted,
-        CASE WHEN noted THEN stand_in WHEN NOT noted THEN 0 ELSE quantiles.spread END AS spread,
-        if(noted, rows / {{ (1.2533 * sigmas_a_spread) | literal }}, quantiles.highest) AS highest
-    FROM quantiles {{ join('quantiles', 'stand_ins', 'LEFT') }}
+    SELECT {{ keys_of('quantiles') }}rows, 0 AS origin, centre, lower, upper, {{ threshold | literal }} AS cut, {{ noted }} AS noted,
+        CASE WHEN stand_in IS NULL THEN spread WHEN {{ noted }} THEN stand_in ELSE 0 END AS spread,
+        CASE WHEN {{ noted }} THEN rows / {{ factor }} ELSE highest END AS highest
+    FROM {{ joined('quantiles', 'stand_ins', 'LEFT') }}
 ),

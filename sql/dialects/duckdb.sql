@@ -1,6 +1,7 @@
-{# What is particular to DuckDB. Templates reach these macros as engine.NAME. #}
-
-{# A point holds NaN for a missing value, so that its lists reach a kernel without NULLs. #}
+{# What is particular to DuckDB. standard.sql describes each macro. `namespace` is set where our functions are registered. #}
+{% set double = 'DOUBLE' %}
+{% set reads_twice = true %}
+{% set indexed, inlined = '', '' %}
 {% set missing = "CAST('nan' AS DOUBLE)" %}
 {% set infinity = "CAST('inf' AS DOUBLE)" %}
 
@@ -25,7 +26,7 @@ CAST(error('Column "' || {{ name }} || '" is ' || typeof({{ value }})
 {%- endmacro %}
 
 {# A column as a DOUBLE. The registered macro is ten times quicker to bind than the CASE. #}
-{% macro number(value, name, namespace) -%}
+{% macro number(value, name) -%}
 {% if namespace %}
 {{ namespace | identifier }}._number({{ value }}, {{ name | literal }})
 {%- else %}
@@ -42,55 +43,76 @@ CASE
 {%- endif %}
 {%- endmacro %}
 
-{# A number as a reader would write it, to about four digits of `scale`; in full if that is 0. #}
-{% macro rounded(value, scale) -%}
-printf('%.15g', 0 + round({{ value }}, CAST(least(greatest(3 - floor(log10(least(abs({{ value }}), abs({{ scale }})) + 1e-300)), 0), 300) AS INTEGER)))
+{# Types come from subqueries that are bound but never run. Their names are qualified, so that a
+   misspelt one cannot silently bind to an outer query. #}
+{% macro type_of(name) %}typeof((SELECT source.{{ name | identifier }} FROM source)){% endmacro %}
+{% macro row_type(names) -%}
+typeof((SELECT row({% for name in names %}source.{{ name | identifier }}{{ ', ' if not loop.last }}{% endfor %}) FROM source))
 {%- endmacro %}
 
-{# The same for a value of a column of the given type, so that a time reads as a time. #}
-{% macro shown(value, scale, type) -%}
-CASE
-        WHEN isinf({{ value }}) THEN if({{ value }} > 0, 'Infinity', '-Infinity')
-        WHEN abs({{ value }}) > 9e12 OR NOT regexp_matches({{ type }}, '^(DATE|TIME|INTERVAL)') THEN {{ rounded(value, scale) }}
-        WHEN {{ type }} = 'DATE' THEN CAST(CAST(epoch_ms(CAST({{ value }} * 1000 AS BIGINT)) AS DATE) AS VARCHAR)
+{# A bare name gets the engine's suggestions when misspelt. The types repeat the source's names qualified. #}
+{% macro column(table, name) %}{{ table ~ '.' if table != 'source' }}{{ name | identifier }}{% endmacro %}
+
+{% macro is_missing(x) %}isnan({{ x }}){% endmacro %}
+{% macro is_finite(x) %}isfinite({{ x }}){% endmacro %}
+{% macro is_infinite(x) %}isinf({{ x }}){% endmacro %}
+{# A >= B is "A or not B", at half the cost of OR. #}
+{% macro is_not_between(x, low, high) %}(({{ x }} >= {{ high }}) >= ({{ x }} > {{ low }})){% endmacro %}
+{% macro quotient(whole, divisor) %}({{ whole }}) // ({{ divisor }}){% endmacro %}
+{% macro concat(parts) %}concat({{ parts | join(', ') }}){% endmacro %}
+{% macro pick(position, values) %}{{ array(values) }}[{{ position }}]{% endmacro %}
+{% macro fail(message, type) %}error({{ message }}){% endmacro %}
+
+{% macro rounded(value, scale) %}printf('%.15g', 0 + round({{ value }}, {{ engine.places(value, scale) }})){% endmacro %}
+
+{% macro time_shown(value, type) -%}
+WHEN {{ type }} = 'DATE' THEN CAST(CAST(epoch_ms(CAST({{ value }} * 1000 AS BIGINT)) AS DATE) AS VARCHAR)
         WHEN {{ type }} LIKE 'TIMESTAMP%'
             THEN epoch_ms(CAST({{ value }} * 1000 AS BIGINT)) || if({{ type }} LIKE '%ZONE', ' UTC', '')
         ELSE CAST(to_milliseconds(CAST({{ value }} * 1000 AS BIGINT)) AS VARCHAR)
-    END
 {%- endmacro %}
 
-{% macro same_group(left, right, count) -%}
-{{ each(left ~ '.g# IS NOT DISTINCT FROM ' ~ right ~ '.g#', count, ' AND ') or 'true' }}
+{% macro mean(x) %}favg({{ x }}){% endmacro %}
+{% macro mad(x) %}mad({{ x }}){% endmacro %}
+{# Equal aggregates are computed once. #}
+{% macro quantile(x, fraction, fractions) -%}
+{% if fractions == [0.5] %}median({{ x }}){% else %}quantile_cont({{ x }}, {{ array(fractions) }})[{{ fractions.index(fraction) + 1 }}]{% endif %}
+{%- endmacro %}
+{% macro at_highest(value, key, table, condition) %}arg_max({{ value }}, {{ key }}) FILTER ({{ condition }}){% endmacro %}
+
+{% macro inner_ends(table, keys, count) %}
+    SELECT {{ keys | leading }}{{ each('sorted#[pulled# + 1] AS low#, sorted#[-pulled# - 1] AS high#', count) }}
+    FROM (
+        SELECT {{ keys | leading }}{{ each("list_sort(list(x#) FILTER (x# IS NOT NULL), 'ASC') AS sorted#, greatest(1, count(x#) // 100) AS pulled#", count) }}
+        FROM {{ table }}{{ '\n        GROUP BY ' ~ keys | join(', ') if keys }}
+    )
 {%- endmacro %}
 
-{% macro call_kernel(method, options, types, points, weights) -%}
-_sql_outliers_kernel(struct_pack(
-        method := {{ method | literal }},
-        options := {{ options | json | literal }},
-        types := {{ types }},
-        threads := current_setting('threads'),
-        points := {{ points }},
-        weights := {{ weights }}
-    ))
+{% macro nearest(queries, baseline, condition, distance, k, aggregate, scans) %}
+{% set distances = 'min(' ~ distance ~ ', ' ~ k ~ ')' %}
+    SELECT queries.row_id, {{ 'list_sum(' ~ distances ~ ') / ' ~ k if aggregate == 'mean' else distances ~ '[-1]' }} AS distance
+    FROM {{ queries }} AS queries JOIN {{ baseline }} AS baseline ON {{ condition }}
+    GROUP BY queries.row_id
 {%- endmacro %}
+
+{% macro unpivoted(table, count) %}
+    SELECT *, unnest([{{ each('x#', count) }}]) AS x, unnest([{{ each('#', count) }}]) AS blame FROM {{ table }}
+{%- endmacro %}
+
+{# Through a list, the optimiser expects few rows, and so never builds its hash table on the source. #}
+{% macro few_rows(table, condition) %}(SELECT unnest(list({{ table }}), max_depth := 2) FROM {{ table }} WHERE {{ condition }}){% endmacro %}
+
+{% macro array(values) %}[{{ values | join(', ') }}]{% endmacro %}
+{% macro list(x) %}coalesce(list({{ x }}), []){% endmacro %}
+{% macro item(list, position) %}{{ list }}[{{ position }}]{% endmacro %}
+{% macro length(list) %}len({{ list }}){% endmacro %}
+{% macro slice(list, first, last) %}{{ list }}[{{ first }}:{{ last }}]{% endmacro %}
+{% macro position(list, x) %}list_position({{ list }}, {{ x }}){% endmacro %}
+{% macro names_where(names, conditions) %}list_where({{ names | literal }}, {{ array(conditions) }}){% endmacro %}
+{% macro record(layout) %}struct_pack(*COLUMNS(* EXCLUDE (_outlier_key))){% endmacro %}
+{% macro point_key(count) %}row({{ each('point[#]', count) }}){% endmacro %}
+{% macro fingerprint(condition) %}sum(hash(score)) FILTER ({{ condition }}){% endmacro %}
 
 {% macro compute(name, options, numbers) -%}
 _sql_outliers_compute(struct_pack(name := {{ name | literal }}, options := {{ options | json | literal }}, numbers := CAST({{ numbers }} AS DOUBLE[])))
-{%- endmacro %}
-
-{% macro write_reasons(options, types) -%}
-_sql_outliers_reasons(struct_pack(
-        options := {{ options | json | literal }}, types := {{ types }},
-        blame := blame::BIGINT, noted := coalesce(noted, false), x, expected, low, high
-    ))
-{%- endmacro %}
-
-{% macro call_table_kernel(method, options, source, reference) -%}
-_sql_outliers_table(struct_pack(
-        method := {{ method | literal }},
-        options := {{ options | json | literal }},
-        threads := current_setting('threads'),
-        source := {{ source }},
-        reference := {{ reference }}
-    ))
 {%- endmacro %}

@@ -4,4 +4,4 @@ WITH
 {% endfor %}
 SELECT * FROM (
 {{ query }}
-)
+) AS answer

@@ -1,22 +1,28 @@
 {# Expressions that several steps share. #}
+{% set types = [] %}
+{% for name in columns + group_by %}{{ types.append(engine.type_of(name)) or '' }}{% endfor %}
+{% set row_type = engine.row_type(columns + group_by) if engine.row_type is defined else none %}
+{% set blamed_type = engine.pick('blame', types) %}
+{% set blamed_name = engine.pick('blame', columns | map('literal') | list) %}
+{% set nothing_judged = "'No row could be judged: ' || obstacle || '.'" %}
 
-{# Types come from subqueries that are bound but never run. Their names are qualified, so that a
-   misspelt one cannot silently bind to an outer query. #}
-{% set row_type -%}
-typeof((SELECT row({% for name in columns + group_by %}source.{{ name | identifier }}{{ ', ' if not loop.last }}{% endfor %}) FROM source))
+{# The source, with a key for each row. #}
+{% set keyed_source -%}
+{% if layout and layout.row_key %}
+source AS {{ engine.not_materialized }}(SELECT {{ layout.row_key }} AS _outlier_key, * FROM {{ tables.source | relation }}),
+{%- else %}
+source AS {{ engine.materialized }}(SELECT row_number() OVER () AS _outlier_key, * FROM {{ tables.source | relation }}),
+{%- endif %}
 {%- endset %}
-{% set blamed_type -%}
-[{% for name in columns + group_by %}typeof((SELECT source.{{ name | identifier }} FROM source)){{ ', ' if not loop.last }}{% endfor %}][blame]
-{%- endset %}
-{% set blamed_name = columns | literal ~ '[blame]' %}
+
+{# A row's point, but NULL for a repeat, so that a join by value finds each source row once. #}
+{% macro distinct_point() -%}
+CASE WHEN row_number() OVER (PARTITION BY {{ groups }}{{ each('x#', m) }} ORDER BY x1) = 1 THEN {{ engine.array(several('x#', m)) }} END AS point
+{%- endmacro %}
 
 {# A stored value, to ten digits or as many more as tell it from what was expected. #}
 {% macro value_shown(value) -%}
-{{ engine.shown(value, 'least(abs(' ~ value ~ ') / 1e6, abs(point[blame] - expected))', 'type') }}
+{{ engine.shown(value, engine.least(['abs(' ~ value ~ ') / 1e6', 'coalesce(abs(value - expected), 1e9)']), 'type') }}
 {%- endmacro %}
 
-{# The source's columns, less those that the result replaces. #}
-{% macro own_columns(extras) -%}
-COLUMNS(lambda name: lower(name) NOT IN {{ (['is_outlier', 'outlier_score', 'outlier_rank', 'outlier_column',
-    'outlier_expected', 'outlier_low', 'outlier_high', 'outlier_reason'] + extras | list) | literal }})
-{%- endmacro %}
+{% macro rows_shown(count) %}{{ engine.concat([count, 'CASE ' ~ count ~ " WHEN 1 THEN ' row' ELSE ' rows' END"]) }}{% endmacro %}

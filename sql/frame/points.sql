@@ -1,53 +1,50 @@
 {# The first steps of every call. They end in
 
-   points(row_id?, g1.., x1.., is_source?)
+   points(row_id?, is_source?, g1.., x1..)
 
    with a row for each row of the source and the reference, and, with `scale`, in weights(g1.., w1..).
-   `numbered` keeps the source's rows under a row_id; otherwise the source is only streamed. #}
+   `numbered` gives each point a row_id. That is the source's own key, if the answer can drop it again. #}
+{% set keyed = numbered and (layout or engine.reads_twice) %}
+{% set streams = uses_kernel or one_column %}
 {% macro chosen(table) %}
-        {%- for name in group_by %}{{ table }}{{ name | identifier }} AS g{{ loop.index }}, {% endfor %}
-        {%- for name in columns %}{{ table }}{{ name | identifier }} AS v{{ loop.index }}{{ ', ' if not loop.last }}{% endfor %}
+        {%- for name in group_by %}{{ engine.column(table, name) }} AS g{{ loop.index }}, {% endfor %}
+        {%- for name in columns %}{{ engine.column(table, name) }} AS v{{ loop.index }}{{ ', ' if not loop.last }}{% endfor %}
 {% endmacro %}
 {% macro numbers() %}
 {% for name in columns %}
-    {% set value = engine.number('v' ~ loop.index, name, namespace) %}
+    {% set value = engine.number('v' ~ loop.index, name) %}
     {% if metric == 'haversine' %}
         {% set kind, limit = ('latitude', 90) if loop.first else ('longitude', 360) %}
-        CASE WHEN abs({{ value }}) > {{ limit }} AND isfinite({{ value }}) THEN error(
-            {{ ('Column "' ~ name ~ '" holds ') | literal }} || {{ value }}
-            || ', which is no {{ kind }}. haversine takes latitude, then longitude, in degrees.'
-        ) ELSE {{ value }} END AS x{{ loop.index }}{{ ',' if not loop.last }}
+        {% set remedy = ', which is no ' ~ kind ~ '. haversine takes latitude, then longitude, in degrees.' %}
+        CASE WHEN abs({{ value }}) > {{ limit }} AND {{ engine.is_finite(value) }}
+            THEN {{ engine.fail(engine.concat([('Column "' ~ name ~ '" holds ') | literal, 'v' ~ loop.index, remedy | literal]), engine.double) }}
+            ELSE {{ value }}
+        END AS x{{ loop.index }}{{ ',' if not loop.last }}
     {% else %}
         {{ value }} AS x{{ loop.index }}{{ ',' if not loop.last }}
     {% endif %}
 {% endfor %}
 {% endmacro %}
-{% if numbered %}
-source AS MATERIALIZED (
-    SELECT row_number() OVER () AS _outlier_key, * FROM {{ tables.source | relation }}
-),
-{% else %}
+{% if keyed %}
+{{ pieces.keyed_source }}
+{% elif engine.reads_twice %}
 {# Two steps, because one that is NOT MATERIALIZED crashes DuckDB 1.x on a Python object. #}
 source AS (SELECT * FROM {{ tables.source | relation }}),
 source_again AS (SELECT * FROM {{ tables.source_again | relation }}),
+{% else %}
+source AS {{ engine.materialized }}(SELECT * FROM {{ tables.source | relation }}),
 {% endif %}
 {% if reference %}
 reference AS (SELECT * FROM {{ tables.reference | relation }}),
 {% endif %}
-{{ 'points' if scale == 'none' else 'unscaled_points' }} AS {{ 'MATERIALIZED ' if one_column }}(
-    SELECT {{ '_outlier_key AS row_id, ' if numbered }}{{ 'true AS is_source, ' if reference }}{{ groups }}
-{{ numbers() }}    FROM (
-        {# Bare names get the engine's suggestions when misspelt. pieces.sql repeats them qualified. #}
-        SELECT {{ '_outlier_key, ' if numbered }}{{ chosen('') }}
-        FROM source
-    )
+{% set kept = engine.not_materialized if streams and layout and layout.is_steady else engine.materialized if one_column or not engine.reads_twice else '' %}
+{{ 'points' if scale == 'none' else 'unscaled_points' }} AS {{ kept }}(
+    SELECT {{ '_outlier_key AS row_id, ' if keyed else 'row_number() OVER () AS row_id, ' if numbered }}{{ 'true AS is_source, ' if reference }}{{ groups }}
+{{ numbers() }}    FROM (SELECT {{ '_outlier_key, ' if keyed }}{{ chosen('source') }} FROM source) AS chosen
     {% if reference %}
     UNION ALL
-    SELECT {{ '-row_number() OVER (), ' if numbered }}false, {{ groups }}
-{{ numbers() }}    FROM (
-        SELECT {{ chosen('reference.') }}
-        FROM reference
-    )
+    SELECT {{ ('0, ' if streams else '-row_number() OVER (), ') if numbered }}false, {{ groups }}
+{{ numbers() }}    FROM (SELECT {{ chosen('reference') }} FROM reference) AS chosen
     {% endif %}
 ),
 {% if scale != 'none' %}

@@ -1,64 +1,63 @@
 {# `scale`: a column's differences are multiplied by 1 / its spread in the baseline, or 0 if it has none. #}
+{% set winsorized = scale == 'winsorized' %}
+{% set pulled_in = engine.greatest([engine.least(['x#', 'high#']), 'low#']) %}
 baseline_values AS (
-    SELECT {{ groups }}{{ each('if(isnan(x#), NULL, x#) AS x#', m) }}
+    SELECT {{ groups }}{{ each('CASE WHEN NOT ' ~ engine.is_missing('x#') ~ ' THEN x# END AS x#', m) }}
     FROM unscaled_points
-    WHERE {{ 'NOT is_source AND ' if reference }}NOT ({{ each('isinf(x#)', m, ' OR ') }})
+    WHERE {{ 'NOT is_source AND ' if reference }}NOT ({{ each(engine.is_infinite('x#'), m, ' OR ') }})
 ),
-{% if scale == 'winsorized' %}
+{# Deviations are measured from near the middle, so that nothing cancels. #}
+origins AS (
+    SELECT {{ groups }}{{ each('min(x#) AS centre#, ' ~ ('min' if engine.has_deviation else 'avg') ~ '(x#) AS origin#', m) }}
+    FROM baseline_values
+    {{ by_group }}
+),
+{% if winsorized %}
 limits AS (
-    SELECT {{ groups }}{{ each('sorted#[pulled# + 1] AS low#, sorted#[-pulled# - 1] AS high#', m) }}
-    FROM (
-        SELECT {{ groups }}{{ each('list_sort(list(x#) FILTER (x# IS NOT NULL), \'ASC\') AS sorted#, greatest(1, count(x#) // 100) AS pulled#', m) }}
-        FROM baseline_values
-        {{ by_group }}
-    )
+{{ engine.inner_ends('baseline_values', several('g#', g), m) }}
 ),
-{% else %}
-limits AS (SELECT {{ groups }}{{ each('min(x#) AS low#', m) }} FROM baseline_values {{ by_group }}),
 {% endif %}
 spreads AS (
     SELECT {{ each('baseline_values.g#, ', g, '') }}
-        {{ each('min(x#) AS centre#, stddev_samp(x# - coalesce(low#, 0)) AS deviation#', m) }}
-        {% if scale == 'winsorized' %}
-        , {{ each('stddev_samp(greatest(least(x#, high#), low#) - low#) FILTER (x# IS NOT NULL AND low# < high#) AS winsorized#, first(low#) AS middle#', m) }}
-        {% endif %}
-    FROM baseline_values JOIN limits ON {{ engine.same_group('baseline_values', 'limits', g) }}
+        {{ each('min(centre#) AS centre#, ' ~ engine.deviation('x# - origin#') ~ ' AS deviation#', m, ',\n        ') }}{% if winsorized %},
+        {{ each('min(low#) AS middle#, ' ~ engine.deviation(pulled_in ~ ' - low#', 'x# IS NOT NULL AND low# < high#') ~ ' AS winsorized#', m, ',\n        ') }}{% endif %}
+
+    FROM baseline_values
+    JOIN origins ON {{ engine.same_group('baseline_values', 'origins', g) }}
+    {% if winsorized %}
+    JOIN limits ON {{ engine.same_group('baseline_values', 'limits', g) }}
+    {% endif %}
     {{ by_group | replace('g', 'baseline_values.g') }}
 ),
-weights AS (
-    SELECT {{ groups }}[{{ each('centre#', m) }}] AS centres,
+weights AS {{ engine.materialized }}(
+    SELECT {{ groups }}{{ each('centre#', m) }},
     {% for axis in range(1, m + 1) %}
         CASE
-        {% if scale == 'winsorized' %}
+        {% if winsorized %}
             WHEN winsorized{{ axis }} > {{ noise.NO_SPREAD | literal }} * abs(middle{{ axis }}) THEN 1 / winsorized{{ axis }}
         {% endif %}
             WHEN deviation{{ axis }} > {{ noise.NO_SPREAD | literal }} * abs(centre{{ axis }}) THEN 1 / deviation{{ axis }}
-            ELSE 0
+            ELSE 0e0
         END AS w{{ axis }}{{ ',' if not loop.last }}
     {% endfor %}
     FROM spreads
 ),
 {% if reference %}
 {# A new value against a constant reference is infinitely far, so no search is needed. #}
-marked_points AS (
-    SELECT unscaled_points.*, list_transform(
-        list_zip([{{ each('x#', m) }}], centres, [{{ each('w#', m) }}]),
-        lambda c: if(c[3] = 0 AND NOT isnan(c[1]) AND abs(c[1] - c[2]) > {{ noise.SAME_VALUE | literal }} * abs(c[2]), c[2], NULL)
-    ) AS broken_constants
+{% set is_novel = 'w# = 0 AND NOT ' ~ engine.is_missing('x#') ~ ' AND abs(x# - centre#) > ' ~ noise.SAME_VALUE | literal ~ ' * abs(centre#)' %}
+marked_points AS {{ engine.materialized }}(
+    SELECT unscaled_points.*, {{ each('centre#', m) }}, CASE
+        {{ each('WHEN is_source AND ' ~ is_novel ~ ' THEN #', m, '\n        ') }}
+    END AS blame
     FROM unscaled_points LEFT JOIN weights ON {{ engine.same_group('unscaled_points', 'weights', g) }}
-    WHERE is_source
 ),
 novel_points AS (
-    SELECT *, list_position(list_transform(broken_constants, lambda c: c IS NOT NULL), true) AS blame,
-        [{{ each('x#', m) }}] AS point, broken_constants[blame] AS expected
+    SELECT *, {{ engine.pick('blame', several('x#', m)) }} AS value, {{ engine.pick('blame', several('centre#', m)) }} AS expected,
+        {{ pieces.blamed_type }} AS type
     FROM marked_points
-    WHERE list_count(broken_constants) > 0
+    WHERE blame IS NOT NULL
 ),
-points AS (
-    SELECT * EXCLUDE (broken_constants) FROM marked_points WHERE list_count(broken_constants) = 0
-    UNION ALL
-    SELECT * FROM unscaled_points WHERE NOT is_source
-),
+points AS (SELECT {{ 'row_id, ' if numbered }}is_source, {{ groups }}{{ each('x#', m) }} FROM marked_points WHERE blame IS NULL),
 {% else %}
-points AS (SELECT * FROM unscaled_points),
+points AS {{ engine.not_materialized if not engine.reads_twice }}(SELECT * FROM unscaled_points),
 {% endif %}

@@ -5,23 +5,26 @@
 {% import 'neighbours/rule.sql' as rule with context %}
 {% set weighted = scale != 'none' and not metrics.unit_vectors %}
 {% set cell = each('i#', axes) %}
-{% set surely_near = metrics.of_gaps('greatest(other.high# - own.low#, own.high# - other.low#)', 'own') ~ ' <= ' ~ d | literal %}
-gridded_points AS MATERIALIZED (
-    SELECT *, {{ each('floor(least(greatest(c#' ~ (' * w#' if weighted else '') ~ ' / ' ~ side | literal ~ ', -1e12), 1e12))::BIGINT AS i#', axes) }}
+{% set surely_near = metrics.of_gaps(engine.greatest(['other.high# - own.low#', 'own.high# - other.low#']), 'own') ~ ' <= ' ~ d | literal %}
+{% set place = engine.least([engine.greatest(['c#' ~ (' * w#' if weighted else '') ~ ' / ' ~ side | literal, '-1e12']), '1e12']) %}
+{% set members = 'count(*) FILTER (WHERE in_baseline)' %}
+{% set baseline_rows = 'CAST(sum(' ~ members ~ ') OVER (PARTITION BY layer) AS BIGINT)' %}
+gridded_points AS {{ engine.materialized }}(
+    SELECT *, {{ each('CAST(floor(' ~ place ~ ') AS BIGINT) AS i#', axes) }}
     FROM located_points
 ),
-cell_counts AS MATERIALIZED (
+cell_counts AS {{ engine.materialized }}(
     SELECT row_number() OVER () AS cell_id, layer, {{ cell }},
-        {{ each('floor(i#::DOUBLE / ' ~ cells_a_block ~ ')::BIGINT AS block#', axes) }},
-        {{ each('min(c#) AS low#, max(c#) AS high#' ~ (', first(w#) AS w#' if weighted else ''), axes) }},
-        count(*) FILTER (is_query) AS judged_rows,
-        count(*) FILTER (in_baseline) AS members,
-        (sum(members) OVER (PARTITION BY layer))::BIGINT AS baseline_rows,
-        baseline_rows - {{ 0 if reference else 1 }} AS others
+        {{ each('CAST(floor(CAST(i# AS ' ~ engine.double ~ ') / ' ~ cells_a_block ~ ') AS BIGINT) AS block#', axes) }},
+        {{ each('min(c#) AS low#, max(c#) AS high#' ~ (', min(w#) AS w#' if weighted else ''), axes) }},
+        count(*) FILTER (WHERE is_query) AS judged_rows,
+        {{ members }} AS members,
+        {{ baseline_rows }} AS baseline_rows,
+        {{ baseline_rows }} - {{ 0 if reference else 1 }} AS others
     FROM gridded_points
     GROUP BY layer, {{ cell }}
 ),
-sparse_cells AS MATERIALIZED (
+sparse_cells AS {{ engine.materialized }}(
     SELECT own.*
     FROM cell_counts AS own
     WHERE judged_rows > 0
@@ -30,32 +33,34 @@ sparse_cells AS MATERIALIZED (
             OR NOT {{ surely_near | replace('other.', 'own.') }})
     {% endif %}
 ),
-cell_neighbours AS MATERIALIZED (
-    SELECT own.cell_id, other.cell_id AS other_id, other.members, {{ surely_near }} AS surely_near
-    FROM (
-        SELECT sparse_cells.*, {{ each('block# + step# AS next#', axes) }}
-        FROM sparse_cells, {{ each('range(-1, 2) AS steps#(step#)', axes) }}
-        OFFSET 0
-    ) AS own
-    JOIN cell_counts AS other ON other.layer = own.layer AND {{ each('other.block# = own.next#', axes, ' AND ') }}
-    WHERE {{ metrics.of_gaps('greatest(other.low# - own.high#, own.low# - other.high#, 0)', 'own') }} <= {{ d | literal }}
+steps(step) AS (VALUES (-1), (0), (1)),
+adjacent_blocks AS {{ engine.materialized }}(
+    SELECT sparse_cells.*, {{ each('block# + steps#.step AS next#', axes) }}
+    FROM sparse_cells {{ each('CROSS JOIN steps AS steps#', axes, ' ') }}
 ),
-cell_verdicts AS MATERIALIZED (
+cell_neighbours AS {{ engine.materialized }}(
+    SELECT own.cell_id, other.cell_id AS other_id, other.members, {{ surely_near }} AS surely_near
+    FROM adjacent_blocks AS own
+    JOIN cell_counts AS other ON other.layer = own.layer AND {{ each('other.block# = own.next#', axes, ' AND ') }}
+    WHERE {{ metrics.of_gaps(engine.greatest(['other.low# - own.high#', 'own.low# - other.high#', 0]), 'own') }} <= {{ d | literal }}
+),
+cell_bounds AS (
+    SELECT sparse_cells.*, surely,
+        {{ engine.greatest(['surely - baseline_rows + others', 0]) }} AS near_at_least,
+        possibly - baseline_rows + others AS near_at_most
+    FROM sparse_cells
+    JOIN (
+        SELECT cell_id, CAST(sum(CASE WHEN surely_near THEN members ELSE 0 END) AS BIGINT) AS surely, CAST(sum(members) AS BIGINT) AS possibly
+        FROM cell_neighbours
+        GROUP BY cell_id
+    ) AS reachable USING (cell_id)
+),
+cell_verdicts AS {{ engine.materialized }}(
     SELECT *, CASE
         WHEN baseline_rows = 0 OR NOT {{ rule.is_outlier('0', 'others') }} THEN 'not judged'
         WHEN NOT {{ rule.is_outlier('near_at_least', 'others') }} THEN 'normal'
         WHEN {{ rule.is_outlier('near_at_most', 'others') }} THEN 'outliers'
         ELSE 'compare'
     END AS verdict
-    FROM (
-        SELECT sparse_cells.*,
-            greatest(surely - baseline_rows + others, 0) AS near_at_least,
-            possibly - baseline_rows + others AS near_at_most
-        FROM sparse_cells
-        JOIN (
-            SELECT cell_id, sum(if(surely_near, members, 0))::BIGINT AS surely, sum(members)::BIGINT AS possibly
-            FROM cell_neighbours
-            GROUP BY cell_id
-        ) USING (cell_id)
-    )
+    FROM cell_bounds
 ),

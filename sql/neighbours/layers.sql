@@ -2,30 +2,31 @@
    a set of columns: a row is judged in the layer of the columns it has, against the rows that have those too. #}
 {% import 'neighbours/metrics.sql' as metrics with context %}
 {% set weighted = scale != 'none' %}
+{% set is_missing = engine.is_missing('x#') %}
 finite_points AS (
-    SELECT * FROM points WHERE NOT ({{ each('isinf(x#)', m, ' OR ') }})
+    SELECT * FROM points WHERE NOT ({{ each(engine.is_infinite('x#'), m, ' OR ') }})
 ),
-layers AS MATERIALIZED (
+layers AS {{ engine.materialized }}(
     SELECT row_number() OVER () AS layer, *
-    FROM (SELECT DISTINCT {{ groups }}{{ each('NOT isnan(x#) AS has#', m) }} FROM finite_points)
+    FROM (SELECT DISTINCT {{ groups }}{{ each('NOT ' ~ is_missing ~ ' AS has#', m) }} FROM finite_points) AS patterns
     WHERE {{ each('has#', m, ' AND ' if metric == 'haversine' else ' OR ') }}
 ),
 layered_points AS (
     SELECT layer, row_id,
         {{ 'NOT is_source' if reference else 'true' }} AS in_baseline,
-        {{ 'is_source AND ' if reference and not n }}{{ each('has# <> isnan(x#)', m, ' AND ') }} AS is_query,
+        {{ 'is_source AND ' if reference and not n }}{{ each('has# <> ' ~ is_missing, m, ' AND ') }} AS is_query,
         {% if weighted %}
         {{ each('coalesce(weights.w#, 1) AS w#', m) }},
         {% endif %}
-        {{ each('if(has#, x#, 0)' ~ (' * coalesce(weights.w#, 1)' if weighted and metric == 'cosine' else '') ~ ' AS v#', m) }}
+        {{ each('CASE WHEN has# THEN x# ELSE 0e0 END' ~ (' * coalesce(weights.w#, 1)' if weighted and metric == 'cosine' else '') ~ ' AS v#', m) }}
     FROM finite_points
     JOIN layers ON {{ engine.same_group('finite_points', 'layers', g) }}
-        AND NOT ({{ each('has# AND isnan(x#)', m, ' OR ') }})
+        AND NOT ({{ each('has# AND ' ~ is_missing, m, ' OR ') }})
     {% if weighted %}
     LEFT JOIN weights ON {{ engine.same_group('finite_points', 'weights', g) }}
     {% endif %}
 ),
-located_points AS MATERIALIZED (
+located_points AS {{ engine.materialized }}(
     {% if metric == 'haversine' %}
     SELECT *{% for axis in (1, 2, 3) %},
         {{ metrics.on_sphere('v1', 'v2', axis) }} AS c{{ axis }}{% endfor %}
@@ -35,17 +36,17 @@ located_points AS MATERIALIZED (
     SELECT *, {{ each('v# / peak / length AS c#', m) }}
     FROM (
         SELECT *, sqrt({{ each('(v# / peak) * (v# / peak)', m, ' + ') }}) AS length
-        FROM (SELECT *, greatest({{ each('abs(v#)', m) }}) AS peak FROM layered_points)
-        WHERE peak > 0
-    )
+        FROM (SELECT *, {{ engine.greatest(several('abs(v#)', m)) }} AS peak FROM layered_points{{ engine.once }}) AS peaks
+        WHERE peak > 0{{ engine.once }}
+    ) AS lengths
     {% else %}
     SELECT *, {{ each('v# AS c#', m) }} FROM layered_points
     {% endif %}
 ),
-baseline AS (SELECT * FROM located_points WHERE in_baseline),
-queries AS (
-    SELECT *, baseline_rows - in_baseline::INTEGER AS others
+baseline AS {{ engine.inlined }}(SELECT * FROM located_points WHERE in_baseline),
+queries AS {{ engine.indexed }}(
+    SELECT *, baseline_rows - CAST(in_baseline AS INTEGER) AS others
     FROM located_points
-    JOIN (SELECT layer, count(*) FILTER (in_baseline) AS baseline_rows FROM located_points GROUP BY layer) USING (layer)
+    JOIN (SELECT layer, count(*) FILTER (WHERE in_baseline) AS baseline_rows FROM located_points GROUP BY layer) AS sizes USING (layer)
     WHERE is_query
 ),

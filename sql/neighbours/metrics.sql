@@ -2,16 +2,16 @@
 {% set unit_vectors = metric in ('cosine', 'haversine') %}
 
 {% macro on_sphere(latitude, longitude, axis) -%}
-{% set east = 'radians(' ~ longitude ~ ' - if(' ~ longitude ~ ' >= 180, 360, 0) + if(' ~ longitude ~ ' < -180, 360, 0))' %}
+{% set east = 'radians(' ~ longitude ~ ' + CASE WHEN ' ~ longitude ~ ' >= 180 THEN -360 WHEN ' ~ longitude ~ ' < -180 THEN 360 ELSE 0 END)' %}
 {% if axis == 3 %}sin(radians({{ latitude }})){% else -%}
-if(abs({{ latitude }}) < 90, cos(radians({{ latitude }})), 0) * {{ 'cos' if axis == 1 else 'sin' }}({{ east }})
+CASE WHEN abs({{ latitude }}) < 90 THEN cos(radians({{ latitude }})) ELSE 0 END * {{ 'cos' if axis == 1 else 'sin' }}({{ east }})
 {%- endif %}
 {%- endmacro %}
 
 {% macro from_squares(squares, metric) -%}
 {% if metric == 'euclidean' %}sqrt({{ squares }})
 {%- elif metric == 'cosine' %}({{ squares }}) / 2
-{%- else %}2 * 6371.0088e0 * asin(least(1, sqrt({{ squares }}) / 2))
+{%- else %}2 * 6371.0088e0 * asin({{ engine.least([1, 'sqrt(' ~ squares ~ ') / 2']) }})
 {%- endif %}
 {%- endmacro %}
 
@@ -19,7 +19,7 @@ if(abs({{ latitude }}) < 90, cos(radians({{ latitude }})), 0) * {{ 'cos' if axis
 {% macro of_gaps(gap, weighted) -%}
 {% set gap = '(' ~ gap ~ ')' if scale == 'none' or unit_vectors else '((' ~ gap ~ ') * ' ~ weighted ~ '.w#)' %}
 {% if metric == 'manhattan' %}{{ each('abs' ~ gap, axes, ' + ') }}
-{%- elif metric == 'chebyshev' %}greatest({{ each('abs' ~ gap, axes) }})
+{%- elif metric == 'chebyshev' %}{{ engine.greatest(several('abs' ~ gap, axes)) }}
 {%- else %}{{ from_squares(each(gap ~ ' * ' ~ gap, axes, ' + '), metric) }}
 {%- endif %}
 {%- endmacro %}

@@ -2,6 +2,6 @@
 {% macro is_outlier(near, others) -%}
 {% if k is not none %}{{ near }} <= {{ k }}
 {%- elif p is not none %}{{ others }} - ({{ near }}) >= {{ p }}
-{%- else %}CAST({{ others }} - ({{ near }}) AS DOUBLE) / baseline_rows >= {{ fraction | literal }}
+{%- else %}CAST({{ others }} - ({{ near }}) AS {{ engine.double }}) / nullif(baseline_rows, 0) >= {{ fraction | literal }}
 {%- endif %}
 {%- endmacro %}

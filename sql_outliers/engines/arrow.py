@@ -48,7 +48,7 @@ def run_kernel(method: str, options: str, types: str, threads: int, points: pa.A
     else:
         row_ids = convert.array(convert.view(ids, np.int64)[findings.rows])
         fields |= {"row_id": row_ids, "point": pa.nulls(len(groups), pa.list_(pa.float64()))}
-    entries = pa.StructArray.from_arrays(list(fields.values()), list(fields))
+    entries = convert.structs(fields)
     if len(points) > 1:
         entries = entries.take(convert.array(stable_order(groups)))
     offsets = offsets_of(np.bincount(groups, minlength=len(points)))

@@ -39,9 +39,9 @@ def run_table_kernel(method: str, options: str, threads: int, source: pa.Array, 
         strings = np.asarray(found.get(name, ()), object)
         valid = np.not_equal(strings, np.array(None)) if name in found else np.zeros(size, bool)
         fields[name] = convert.texts(strings[valid[: len(strings)]], valid)
-    findings = convert.lists(pa.StructArray.from_arrays(list(fields.values()), list(fields)), np.array([0, size]))
+    findings = convert.lists(convert.structs(fields), np.array([0, size]))
     problem = convert.texts(np.array(problems), np.array([bool(problems)]))
-    return pa.StructArray.from_arrays([problem, findings], ["problem", "findings"])
+    return convert.structs({"problem": problem, "findings": findings})
 
 
 def _table(parts: list[pa.Array]) -> Table:

@@ -3,6 +3,9 @@
 PyArrow's own conversions import pandas, which would add half a second to a process's first call.
 """
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike
@@ -30,7 +33,7 @@ def nullable(values: Floats) -> pa.Array:
     return array(values, ~np.isnan(values))
 
 
-def texts(strings: np.ndarray, valid: Mask) -> pa.Array:
+def texts(strings: Iterable[str], valid: Mask) -> pa.Array:
     """The strings go where `valid`, with NULL elsewhere."""
     encoded = list(map(str.encode, strings))
     lengths = np.zeros(len(valid), np.int64)
@@ -47,6 +50,18 @@ def floats(values: pa.Array) -> Floats:
 
 def flags(values: pa.Array) -> Mask:
     return view(values.cast(pa.int8()), np.int8).view(np.bool_)
+
+
+def to_list(values: pa.Array) -> list[Any]:
+    if pa.types.is_large_string(values.type):
+        return list(values.to_pylist())
+    items = view(values, np.float64 if pa.types.is_floating(values.type) else np.int64).astype(object)
+    items[~flags(values.is_valid())] = None
+    return list(items.tolist())
+
+
+def structs(fields: dict[str, pa.Array]) -> pa.Array:
+    return pa.StructArray.from_arrays(list(fields.values()), list(fields))
 
 
 def unlist(lists: pa.Array) -> tuple[pa.Array, Ints]:

@@ -3,18 +3,20 @@
 import os
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import duckdb
 import pyarrow as pa
 
-from ..engines.duckdb_calls import append_rows, open_database
+from ..engines.duckdb.registration import connect
+from ..engines.engine import engine_of, is_connection, open_database
 from ..errors import OutlierError
+from ..planner.call import by_name
 from .check_file import Check, CheckFile, read_check, read_check_file
 from .check_report import ERROR, FAIL, PASS, WARN, Outcome, Report, as_json
-from .functions import by_name, caller_variables, run
+from .functions import caller_variables, run
 
 _STORED = pa.schema(
     [
@@ -36,7 +38,7 @@ def check(
     Without `con`, it opens the file's `database`, if it names one. A broken check becomes an outcome
     like any other; only a file or database that cannot be read raises OutlierError.
     """
-    if isinstance(checks, duckdb.DuckDBPyConnection):  # Every other function takes the connection first.
+    if is_connection(checks):  # Every other function takes the connection first.
         checks, con = con, checks
     file = read_check_file(Path(checks)) if isinstance(checks, str | os.PathLike) else CheckFile(list(checks))
     if not file.checks:
@@ -47,7 +49,7 @@ def check(
     if file.store_failures_in and not file.database:
         raise OutlierError("store_failures_in needs a database to store them in. Name one in `database`.")
     path = file.folder / file.database if file.folder and file.database else None
-    with open_database(path, read_only=not file.store_failures_in) as own:
+    with closing(open_database(path, read_only=not file.store_failures_in) if path else connect()) as own:
         return _run_all(own, file, variables)
 
 
@@ -74,12 +76,12 @@ def _run_all(con: Any, file: CheckFile, variables: Mapping[str, Any]) -> Report:
             if any(name == outcome.name for outcome in outcomes):
                 raise OutlierError("An earlier check has this name. Give it another.")
             outcome = _run_one(con, name, read_check(written, file.folder), variables)
-        except (OutlierError, duckdb.Error) as error:
+        except OutlierError as error:
             outcome = Outcome(name, ERROR, str(error))
         outcomes.append(replace(outcome, seconds=time.perf_counter() - began))
     if file.store_failures_in:
         try:
-            append_rows(con, file.store_failures_in, _failures(outcomes))
+            engine_of(con).append_rows(con, file.store_failures_in, _failures(outcomes))
         except OutlierError as error:
             outcomes.append(Outcome("store_failures_in", ERROR, f"Nothing was stored: {error}"))
     return Report(outcomes)

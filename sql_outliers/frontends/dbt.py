@@ -3,7 +3,7 @@
 from dbt.adapters.duckdb.plugins import BasePlugin
 from duckdb import DuckDBPyConnection
 
-from ..engines.duckdb import register
+from ..engines.duckdb.registration import register
 
 
 class Plugin(BasePlugin):  # type: ignore[misc]

@@ -1,26 +1,55 @@
-"""The Python functions: one for each method, and `sql`."""
+"""The Python functions: one for each method, `register`, `sql` and `create_view`."""
 
-import os
+import re
 import sys
 from collections.abc import Callable, Mapping
 from inspect import Parameter, Signature
-from typing import Any
+from typing import Any, TypeVar
 
-from ..engines.duckdb_calls import run_call
+from ..engines.engine import engine_of
 from ..errors import OutlierError
-from ..methods import METHODS
 from ..methods.method import Method
-from ..planner.call import check_call
-from ..planner.render import plan
+from ..planner.call import by_name, check_call
+from ..planner.plain import plain_sql
+from ..planner.render import DEFAULT_NAMESPACE
 from .result import Result
+
+Connection = TypeVar("Connection")
+
+
+def register(con: Connection, namespace: str = DEFAULT_NAMESPACE) -> Connection:
+    """Make the functions available in SQL: `outlier.knn(...)` on DuckDB, `outlier_knn(...)` on APSW.
+
+    Nothing is written to the database, and calling this again does nothing. Returns `con`.
+    """
+    if not isinstance(namespace, str) or not re.fullmatch(r"[A-Za-z_]\w*", namespace):
+        raise OutlierError(f"namespace must be a plain name such as 'odd', but it is {namespace!r}.")
+    engine_of(con).register(con, namespace)
+    return con
 
 
 def sql(method: str, /, *inputs: Any, dialect: str = "duckdb", **options: Any) -> str:
-    """The SQL for a call, without running it: `sql("knn", "t", ["x", "y"], k=5)`.
+    """A call as SQL that needs no Python: `sql("knn", "t", ["x", "y"], k=5, dialect="postgres")`.
 
-    SQL that calls a kernel needs a connection that is registered. Any other runs on a plain one.
+    For DuckDB, a method that has no such form gives SQL for a registered connection, and says so in a comment.
     """
-    return plan(check_call(method, by_name(method, inputs, options)), dialect)
+    return plain_sql(check_call(method, by_name(method, inputs, options)), dialect)
+
+
+def create_view(con: Any, name: str, method: str, /, *inputs: Any, **options: Any) -> None:
+    """Make a temporary view that runs a call whenever it is read: `create_view(con, "odd", "knn", "t", ["x", "y"])`.
+
+    It replaces a temporary view of that name.
+    """
+    engine, call = engine_of(con), check_call(method, by_name(method, inputs, options))
+    if not isinstance(name, str) or not name or "\0" in name:
+        raise OutlierError(f"The view's name must be some text, but it is {name!r}.")
+    sources = [value for role, value in call.arguments if role in ("source", "reference") and value]
+    if name.lower() in map(str.lower, [*engine.table_names(con), *sources]):
+        raise OutlierError(
+            f"There is already a table or view {name!r}, which the new one would hide. Choose another name."
+        )
+    engine.create_view(con, name, call)
 
 
 def run(con: Any, method: str, arguments: Mapping[str, Any], variables: Mapping[str, Any]) -> Result:
@@ -29,7 +58,7 @@ def run(con: Any, method: str, arguments: Mapping[str, Any], variables: Mapping[
     for role in ("source", "reference"):
         if hasattr(arguments.get(role), "__arrow_c_stream__") or hasattr(arguments.get(role), "columns"):
             variables[f"_outlier_{role}"], arguments[role] = arguments[role], f"_outlier_{role}"
-    return Result(*run_call(con, check_call(method, arguments), variables))
+    return Result(engine_of(con).run_call(con, check_call(method, arguments), variables))
 
 
 def caller_variables() -> dict[str, Any]:
@@ -53,17 +82,3 @@ def function_for(method: Method) -> Callable[..., Result]:
         [method.summary, "", *(f"{option.name}: {option.help}" for option in method.parameters)]
     )
     return function
-
-
-def by_name(method: str, inputs: tuple[Any, ...], options: Mapping[str, Any]) -> dict[str, Any]:
-    # As in SQL, the first option may go without its name: pairs(con, "t", ["x", "y"], 3).
-    names = (
-        [option.name for option in (*METHODS[method].inputs, *METHODS[method].options[:1])] if method in METHODS else []
-    )
-    given = dict(zip(names, inputs, strict=False))
-    if method in METHODS and (len(inputs) > len(names) or given.keys() & options.keys()):
-        raise OutlierError(f"{method} got too many arguments without names. Options go by name, as in all_rows=True.")
-    return {
-        name: os.fspath(value) if isinstance(value, os.PathLike) else value
-        for name, value in (given | dict(options)).items()
-    }

@@ -1,12 +1,13 @@
 """What a Python function returns."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import duckdb
 import pyarrow as pa
+
+from ..engines.engine import Answer
 
 if TYPE_CHECKING:
     import pandas
@@ -20,13 +21,11 @@ def _converter() -> duckdb.DuckDBPyConnection:
     return duckdb.connect()
 
 
-@dataclass(frozen=True)
 class Result:
     """The rows of a finished call. The counts are None for functions that do not judge rows."""
 
-    _table: pa.Table
-    judged: int | None
-    unjudged: int | None
+    def __init__(self, answer: Answer) -> None:
+        self._table, self.judged, self.unjudged, self._rows = answer
 
     @property
     def columns(self) -> list[str]:
@@ -39,7 +38,7 @@ class Result:
         return self._read(duckdb.DuckDBPyRelation.df)
 
     def fetchall(self) -> list[tuple[Any, ...]]:
-        return self._read(duckdb.DuckDBPyRelation.fetchall)
+        return self._read(duckdb.DuckDBPyRelation.fetchall) if self._rows is None else list(self._rows)
 
     def __len__(self) -> int:
         return len(self._table)

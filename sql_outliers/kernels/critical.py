@@ -1,6 +1,9 @@
 """Exact critical values. This module needs no Numba."""
 
+from typing import NamedTuple
+
 import numpy as np
+from numpy.polynomial import chebyshev
 from scipy import special
 
 from .arrays import Floats, Ints
@@ -33,6 +36,30 @@ def grubbs_critical(rows: Floats, alpha: Floats) -> Floats:
     sizes: Floats = distinct.real
     with np.errstate(all="ignore"):
         return member_critical(sizes, np.ones_like(sizes), distinct.imag / sizes)[which]
+
+
+class Series(NamedTuple):
+    """A Chebyshev series in (ln(ln(rows - 1)) - middle) / reach."""
+
+    weights: list[float]
+    middle: float
+    reach: float
+
+
+def grubbs_series(alpha: float) -> Series:
+    """Grubbs' critical values for 3 to 10¹³ rows, for SQL that has no t distribution."""
+    first, last = np.log(np.log([1.9, 1e13]))
+    middle, reach = float(first + last) / 2, float(last - first) / 2
+
+    def exact(places: Floats) -> Floats:
+        rows = np.exp(np.exp(middle + reach * places)) + 1
+        return grubbs_critical(rows, np.full_like(rows, alpha))
+
+    for degree in (64, 128, 256, 512, 1024):
+        weights = chebyshev.chebinterpolate(exact, degree)
+        if len(needed := chebyshev.chebtrim(weights, 2e-12)) < degree * 0.9:
+            break
+    return Series(needed.tolist(), middle, reach)
 
 
 def consistency_factor(kept: Floats | float, rank: Numbers) -> Floats:

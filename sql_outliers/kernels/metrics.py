@@ -5,6 +5,7 @@ sql/neighbours/metrics.sql has the same formulas for the algorithms that run as 
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -67,6 +68,17 @@ def directions(columns: list[Floats]) -> list[Floats]:
         shrunk = [column / peak for column in columns]
     length = np.sqrt(sum(column * column for column in shrunk))
     return [np.divide(column, length, out=column) for column in shrunk]
+
+
+def between(first: Sequence[float | None], second: Sequence[float | None], metric: int) -> float:
+    """The distance between two points; NaN if it has none."""
+    columns = list(np.array([first, second], float).T)
+    with np.errstate(all="ignore"):
+        if metric in (COSINE, HAVERSINE):
+            columns = directions(columns) if metric == COSINE else on_sphere(*columns)
+        gaps = np.abs(np.diff(columns))
+        raw = float(gaps.max() if metric == CHEBYSHEV else gaps.sum() if metric == MANHATTAN else (gaps**2).sum())
+    return raw if math.isnan(raw) else from_raw(raw, metric)
 
 
 def compare(points: Floats, centres: Floats, weights: Floats | float, metric: int) -> tuple[Floats, Floats]:

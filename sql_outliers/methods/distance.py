@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ..errors import OutlierError
 from .method import Method, Options
 from .options import GROUP_BY, SHARED, Option, amount, count
-from .space import ALGORITHM, SPACE, prepare_space
+from .space import ALGORITHM, SPACE, prepare_space, sql_algorithm
 from .wording import obstacles
 
 if TYPE_CHECKING:
@@ -115,6 +115,9 @@ DISTANCE = Method(
     (_D, *_RULES, *SPACE, ALGORITHM, *SHARED),
     prepare=_prepare,
     kernel=_kernel,
+    without_python=lambda options: sql_algorithm(
+        options, "cells" if len(options["columns"]) <= _MOST_GRID_COLUMNS else "nested_loop"
+    ),
 )
 CELLS = Method(
     "cells",

@@ -3,11 +3,25 @@
 from typing import TYPE_CHECKING
 
 from .method import Method, Options, Scalar
-from .one_column import DIRECTION, ONE_COLUMN, TOO_FEW_TO_TEST, prepare_one_column
+from .one_column import DIRECTION, ONE_COLUMN, TOO_FEW_TO_TEST, prepare_one_column, two_sided
 from .options import ALL_ROWS, ALPHA, GROUP_BY, count
 
 if TYPE_CHECKING:
     from ..kernels.arrays import Floats, Ints
+
+
+def _prepare(options: Options) -> Options:
+    from ..kernels.critical import grubbs_series
+
+    shared = prepare_one_column(options, TOO_FEW_TO_TEST)
+    return {**shared, "series": grubbs_series(shared["two_sided_alpha"])}
+
+
+def _one_critical(rows: int, alpha: float, direction: str) -> float | None:
+    import numpy as np
+
+    values = np.array([rows, two_sided(alpha, direction)])
+    return float(_critical(values, np.array([0, 2]), {})[0][0]) if rows > 2 else None
 
 
 def _critical(values: "Floats", offsets: "Ints", _: Options) -> tuple["Floats", "Ints"]:
@@ -21,12 +35,14 @@ GRUBBS = Method(
     "Grubbs' test: values too far from the mean for a normal sample of this size.",
     "FROM outlier.grubbs('weather', 'wind_speed', alpha := 0.01)",
     (ALPHA, *ONE_COLUMN, GROUP_BY, ALL_ROWS),
-    prepare=lambda options: prepare_one_column(options, TOO_FEW_TO_TEST),
+    prepare=_prepare,
+    without_python=lambda _: {},
 )
 GRUBBS_CRITICAL = Scalar(
     "grubbs_critical",
     "The critical value of Grubbs' test; NULL for fewer than 3 rows.",
     "SELECT outlier.grubbs_critical(8, 0.05)",
-    (count("n", "The number of rows.").but(required=True), ALPHA, DIRECTION),
+    (count("n", "The number of rows.", minimum=0).but(required=True), ALPHA, DIRECTION),
+    evaluate=_one_critical,
     compute=_critical,
 )

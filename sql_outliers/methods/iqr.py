@@ -14,4 +14,5 @@ IQR = Method(
         cannot_reach(options, "score", "Use larger groups or a lower threshold"),
         note="the IQR is 0, so the range comes from the mean absolute deviation",
     ),
+    without_python=lambda _: {},
 )

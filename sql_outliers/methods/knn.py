@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from ..errors import OutlierError
 from .method import Method, Options
 from .options import GROUP_BY, SHARED, TOP_N, choice, count
-from .space import ALGORITHM, SPACE, prepare_space
+from .space import ALGORITHM, SPACE, prepare_space, sql_algorithm
 from .wording import obstacles, ordinal
 
 if TYPE_CHECKING:
@@ -57,6 +57,7 @@ KNN = Method(
     ),
     prepare=_prepare,
     kernel=_kernel,
+    without_python=lambda options: sql_algorithm(options, "nested_loop"),
 )
 
 

@@ -14,4 +14,5 @@ MAD = Method(
         cannot_reach(options, "score", "Use larger groups or a lower threshold"),
         note="the MAD is 0, so the range comes from the mean absolute deviation",
     ),
+    without_python=lambda _: {},
 )

@@ -31,6 +31,8 @@ class Method:
     compute: Compute | None = None
     # For a method that chooses its own columns: (table, options, threads) to its findings, by field.
     table_kernel: "Callable[[Table, Options, int], dict[str, Any]] | None" = None
+    # For a method that can run as SQL alone: the options to change for that, or None if these rule it out.
+    without_python: Callable[[Options], Options | None] | None = None
 
     @property
     def parameters(self) -> tuple[Option, ...]:
@@ -49,4 +51,5 @@ class Scalar:
     summary: str
     example: str
     parameters: tuple[Option, ...]
+    evaluate: Callable[..., float | None]  # the same, a value at a time, for an engine without macros
     compute: Compute | None = None

@@ -27,9 +27,13 @@ def prepare_one_column(options: Options, too_few: str, note: str = "") -> Option
         **sentences,
         "too_few": sentences["too_few"] if options.get("reference") else too_few,
         "range_wording": {"columns": options["columns"], "note": note},
-        # A one-sided test at alpha has the critical value of a two-sided one at twice alpha.
-        "two_sided_alpha": options.get("alpha", 0) * (1 if options["direction"] == "both" else 2),
+        "two_sided_alpha": two_sided(options.get("alpha", 0), options["direction"]),
     }
+
+
+def two_sided(alpha: float, direction: str) -> float:
+    """A one-sided test at alpha has the critical value of a two-sided one at twice alpha."""
+    return alpha if direction == "both" else 2 * alpha
 
 
 def cannot_reach(options: Options, measure: str, remedy: str) -> str:

@@ -1,5 +1,6 @@
 """How an option is declared and checked, and the options that methods share."""
 
+import csv
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -29,6 +30,17 @@ class Option:
         if converted is None or not self.accepts(converted):
             raise OutlierError(f"{self.name} must be {self.allowed}, but it is {value!r}.")
         return converted
+
+    def parse(self, text: str) -> object:
+        """The value that some typed text stands for. Any other text stays as it is, for `check` to refuse."""
+        try:
+            if self.kind is tuple:
+                return [name.strip() for name in next(csv.reader([text], skipinitialspace=True, strict=True))]
+            if self.kind is bool:
+                return {"true": True, "1": True, "false": False, "0": False}[text.lower()]
+            return text if self.kind is str else int(text) if text.isdecimal() else float(text)
+        except (csv.Error, KeyError, ValueError):
+            return text
 
     def but(self, **changes: Any) -> "Option":
         return replace(self, **changes)

@@ -37,6 +37,21 @@ def prepare_space(options: Options) -> Options:
     }
 
 
+def sql_algorithm(options: Options, best: str) -> Options | None:
+    """`best` is the method's own choice among the algorithms that run as SQL."""
+    return {"auto": {"algorithm": best}, "nested_loop": {}, "cells": {}}.get(options["algorithm"])
+
+
+def _point_distance(a: list[float | None], b: list[float | None], metric: str) -> float | None:
+    from ..kernels.metrics import METRICS, between
+
+    if len(a) != len(b):
+        raise OutlierError(f"point_distance needs two lists of one length, but got {len(a)} and {len(b)}.")
+    if metric == "haversine" and (len(a) != 2 or max(abs(a[0] or 0), abs(b[0] or 0)) > 90):
+        raise OutlierError(f"haversine takes [latitude, longitude] in degrees, but got {a} and {b}.")
+    return between(a, b, METRICS.index(metric)) if a else None
+
+
 POINT_DISTANCE = Scalar(
     "point_distance",
     "The distance between two lists of numbers.",
@@ -46,4 +61,5 @@ POINT_DISTANCE = Scalar(
         Option("b", list, "Another point.", "a list of numbers", required=True),
         METRIC,
     ),
+    evaluate=_point_distance,
 )

@@ -12,4 +12,5 @@ ZSCORE = Method(
     prepare=lambda options: prepare_one_column(
         options, cannot_reach(options, "z", "Use grubbs or mad, which suit small groups")
     ),
+    without_python=lambda _: {},
 )

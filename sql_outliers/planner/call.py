@@ -1,5 +1,6 @@
 """Checks a call's arguments against its method's declaration."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -37,3 +38,17 @@ def check_call(name: str, arguments: Mapping[str, object]) -> Call:
                 raise OutlierError(f"{key} and {option.competes_with} compete. Give one of them.")
             checked[key] = None
     return Call(name, tuple(checked.items()))
+
+
+def by_name(method: str, inputs: tuple[Any, ...], options: Mapping[str, Any]) -> dict[str, Any]:
+    # As in SQL, the first option may go without its name: pairs(con, "t", ["x", "y"], 3).
+    names = (
+        [option.name for option in (*METHODS[method].inputs, *METHODS[method].options[:1])] if method in METHODS else []
+    )
+    given = dict(zip(names, inputs, strict=False))
+    if method in METHODS and (len(inputs) > len(names) or given.keys() & options.keys()):
+        raise OutlierError(f"{method} got too many arguments without names. Options go by name, as in all_rows=True.")
+    return {
+        name: os.fspath(value) if isinstance(value, os.PathLike) else value
+        for name, value in (given | dict(options)).items()
+    }

@@ -5,8 +5,14 @@ batches AS (
     {{ by_group }}
 ),
 scores AS (
-    {% set weights = 'NULL::DOUBLE[]' if scale == 'none' else '[' ~ each('coalesce(w#, 1)::DOUBLE', m) ~ ']' %}
-    SELECT {{ each('batches.g#, ', g, '') }}unnest({{ engine.call_kernel(method, options, pieces.row_type, 'points', weights) }}, max_depth := 2)
+    SELECT {{ each('batches.g#, ', g, '') }}unnest(_sql_outliers_kernel(struct_pack(
+        method := {{ method | literal }},
+        options := {{ options | json | literal }},
+        types := {{ pieces.row_type }},
+        threads := current_setting('threads'),
+        points := points,
+        weights := {{ 'NULL::DOUBLE[]' if scale == 'none' else engine.array(several('coalesce(w#, 1)::DOUBLE', m)) }}
+    )), max_depth := 2)
     FROM batches
     {% if scale != 'none' %}
     LEFT JOIN weights ON {{ engine.same_group('batches', 'weights', g) }}

@@ -8,9 +8,9 @@ import json
 from functools import lru_cache
 from typing import Any
 
-from ..errors import OutlierError
-from ..planner.call import check_call
-from ..planner.render import plan
+from ...errors import OutlierError
+from ...planner.call import check_call
+from ...planner.render import plan
 
 ERROR_MARK = "!"
 FINDINGS_TYPE = (
@@ -33,25 +33,25 @@ def plan_call(namespace: str, name: str, arguments: str) -> str:
 
 
 def call_kernel(call: Any) -> Any:
-    from .arrow import run_kernel
+    from ..arrow import run_kernel
 
     return run_kernel(*_arguments(call, constants=4))
 
 
 def call_compute(call: Any) -> Any:
-    from .arrow import run_compute
+    from ..arrow import run_compute
 
     return run_compute(*_arguments(call, constants=2))
 
 
 def call_reasons(call: Any) -> Any:
-    from .arrow import run_reasons
+    from ..arrow import run_reasons
 
     return run_reasons(*_arguments(call, constants=2))
 
 
 def call_table_kernel(call: Any) -> Any:
-    from .arrow_table import run_table_kernel
+    from ..arrow_table import run_table_kernel
 
     return run_table_kernel(*_arguments(call, constants=3))
 

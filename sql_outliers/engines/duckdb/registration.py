@@ -1,6 +1,5 @@
 """Registers the functions with a DuckDB database."""
 
-import re
 import threading
 from functools import cache
 from typing import Any
@@ -8,10 +7,10 @@ from typing import Any
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from ..errors import OutlierError
-from ..planner.quoting import identifier
-from ..planner.render import DEFAULT_NAMESPACE, render
-from . import duckdb_udfs as udfs
+from ...errors import OutlierError
+from ...planner.quoting import identifier
+from ...planner.render import DEFAULT_NAMESPACE, render
+from . import udfs
 
 _registering = threading.Lock()
 
@@ -35,14 +34,6 @@ def connect(database: Any = ":memory:", **settings: Any) -> DuckDBPyConnection:
 
 
 def register(con: DuckDBPyConnection, namespace: str = DEFAULT_NAMESPACE) -> DuckDBPyConnection:
-    """Make `outlier.knn(...)` and the rest available to every connection to `con`'s database.
-
-    Nothing is written to the database, and calling this again does nothing. Returns `con`.
-    """
-    if not isinstance(con, DuckDBPyConnection):
-        raise OutlierError(f"The first argument must be a DuckDB connection, but it is a {type(con).__name__}.")
-    if not isinstance(namespace, str) or not re.fullmatch(r"[A-Za-z_]\w*", namespace):
-        raise OutlierError(f"namespace must be a plain name such as 'odd', but it is {namespace!r}.")
     # A cursor has its own transaction, so the user's transaction and unfetched result are left alone.
     with _registering, con.cursor() as cursor:
         if _succeeds(cursor, f"SELECT {identifier(namespace)}._sql_outliers_ready()"):
@@ -63,7 +54,7 @@ def register(con: DuckDBPyConnection, namespace: str = DEFAULT_NAMESPACE) -> Duc
 
 @cache
 def _macros(namespace: str) -> str:
-    return render("dialects/duckdb_macros.sql", namespace=namespace, error_mark=udfs.ERROR_MARK)
+    return render("dialects/duckdb/macros.sql", namespace=namespace, error_mark=udfs.ERROR_MARK)
 
 
 def _succeeds(cursor: DuckDBPyConnection, query: str) -> bool:

@@ -1,0 +1,46 @@
+{# frame/answer.sql for DuckDB, which can drop columns without knowing the source's. A group is a key of its
+   own, since DuckDB 1.4 ignores a collation inside a row. #}
+{% set join_keys = several('_outlier_g#', 0 if numbered else g) + ['_outlier_key'] %}
+result AS {{ 'NOT ' if numbered }}MATERIALIZED (
+    SELECT source_columns.* EXCLUDE ({{ join_keys | join(', ') }}), findings.* EXCLUDE ({{ join_keys | join(', ') }})
+    FROM findings
+    JOIN (
+        SELECT COLUMNS(lambda name: lower(name) NOT IN {{ result_columns | literal }})
+        {% if numbered %}
+        FROM source
+        {% else %}
+        FROM (SELECT *, {% for name in group_by %}{{ name | identifier }} AS _outlier_g{{ loop.index }}, {% endfor %}row(
+            {% for name in columns %}
+            {{ engine.number(name | identifier, name) }}{{ ',' if not loop.last }}
+            {% endfor %}
+        ) AS _outlier_key
+        FROM source_again)
+        {% endif %}
+    ) AS source_columns ON {% for key in join_keys %}source_columns.{{ key }} IS NOT DISTINCT FROM findings.{{ key }}{{ ' AND ' if not loop.last }}{% endfor %}
+
+)
+{# The optimiser drops a check in a WHERE clause, but not a branch of a union under OFFSET 0. #}
+SELECT * FROM (
+    SELECT * FROM result
+    {% if with_tally %}
+    UNION ALL BY NAME
+    SELECT coalesce(judged, 0)::BIGINT AS _outlier_judged, coalesce(unjudged, 0)::BIGINT AS _outlier_unjudged FROM tally
+    {% endif %}
+    {% if not all_rows %}
+    UNION ALL BY NAME
+    SELECT CAST(error(problem) AS BOOLEAN) AS is_outlier
+    FROM (
+        SELECT CASE
+        {% if not numbered %}
+            WHEN fingerprint IS DISTINCT FROM (SELECT sum(hash(outlier_score)) FROM result)
+                THEN 'The source gave different rows on a second read, as a sample or a stream does. Store it in a table first.'
+        {% endif %}
+            WHEN judged IS NULL THEN {{ pieces.nothing_judged }}
+        END AS problem
+        FROM tally
+    )
+    WHERE problem IS NOT NULL
+    {% endif %}
+    OFFSET 0
+)
+ORDER BY outlier_score DESC NULLS LAST{{ ', _outlier_judged NULLS FIRST' if with_tally }}

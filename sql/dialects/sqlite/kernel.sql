@@ -1,0 +1,29 @@
+{# Hands every group's points to a kernel at once, which answers with the columns of `scores`.
+   A row's role is 0 in the reference, 1 in the source, and 2 for a group's weights. #}
+{% set weighted = scale != 'none' %}
+{% set keys = ['batch'] * (g > 0) + ['role'] * (weighted or reference is not none) %}
+{% set fields = ['tally', 'baseline_rows', 'score', 'detail', 'blame', 'expected', 'low', 'high', 'reason', 'row_id'] %}
+{% macro rows_of(table, id, role, pattern) %}
+    SELECT {{ id }} AS row_id, {{ 'batch, ' if g }}{{ role }} AS role, {{ each(pattern, m) }}
+    FROM {{ table }}{{ ' CROSS JOIN batches ON ' ~ engine.same_group(table, 'batches', g) if g }}
+{%- endmacro %}
+{% if g %}
+batches AS MATERIALIZED (SELECT row_number() OVER () - 1 AS batch, * FROM (SELECT DISTINCT {{ each('g#', g) }} FROM points)),
+{% endif %}
+kernel_rows AS (
+{{ rows_of('points', 'row_id', 'is_source' if reference else 1, 'x#') }}
+    {% if weighted %}
+    UNION ALL
+{{ rows_of('weights', 0, 2, 'w#') }}
+    {% endif %}
+),
+{{ 'batch_scores' if g else 'scores' }} AS MATERIALIZED (
+{% call engine.from_python(
+    'kernel', dict(method=method, options=options, keys=keys), 'numbers', 'row_id', keys + several('x#', m),
+    'kernel_rows', ['batch'] * (g > 0) + fields,
+) %}{{ pieces.row_type }}{% endcall %}
+
+),
+{% if g %}
+scores AS MATERIALIZED (SELECT {{ groups }}{{ fields | join(', ') }} FROM batch_scores CROSS JOIN batches USING (batch)),
+{% endif %}

@@ -1,0 +1,125 @@
+{# What templates may ask of an engine, as engine.NAME, in standard SQL. A dialect's file replaces what differs.
+   It must add `number`, `type_of`, `rounded`, `time_shown` and `fail`. #}
+{% set double = 'DOUBLE PRECISION' %}
+{% set materialized = 'MATERIALIZED ' %}
+{% set not_materialized = 'NOT MATERIALIZED ' %}
+{# Hints that only an engine that works a row at a time needs: for a step that is joined to, and for a cheap one. #}
+{% set indexed = materialized %}
+{% set inlined = not_materialized %}
+{% set infinity = "CAST('Infinity' AS DOUBLE PRECISION)" %}
+{% set no_limit = 'NULL' %}
+{# Whether a few outliers are joined back to a second read of the source by value, so that no row needs a number. #}
+{% set reads_twice = false %}
+{% set has_deviation = true %}
+{% set mad = none %}
+{# Ends a subquery whose values would otherwise be computed again wherever they are named. #}
+{% set once = '' %}
+{% set row_number = 'row_number() OVER ()' %}
+
+{% macro column(table, name) %}{{ table }}.{{ name | identifier }}{% endmacro %}
+
+{# A point holds NaN for a missing value. NaN equals itself, and is above every number. #}
+{% macro is_missing(x) %}({{ x }} = 'NaN'){% endmacro %}
+{% macro is_finite(x) %}abs({{ x }}) < {{ engine.infinity }}{% endmacro %}
+{% macro is_infinite(x) %}(abs({{ x }}) = {{ engine.infinity }}){% endmacro %}
+{% macro is_not_between(x, low, high) %}({{ x }} > {{ low }} AND {{ x }} < {{ high }}) IS NOT TRUE{% endmacro %}
+
+{% macro same(left, right) %}{{ left }} IS NOT DISTINCT FROM {{ right }}{% endmacro %}
+{% macro same_number(left, right) %}{{ left }} = {{ right }}{% endmacro %}
+{% macro same_group(left, right, count) -%}
+{{ each(engine.same(left ~ '.g#', right ~ '.g#'), count, ' AND ') or 'true' }}
+{%- endmacro %}
+
+{# Neither may be given a NULL. #}
+{% macro greatest(values) %}greatest({{ values | join(', ') }}){% endmacro %}
+{% macro least(values) %}least({{ values | join(', ') }}){% endmacro %}
+
+{% macro quotient(whole, divisor) %}({{ whole }}) / ({{ divisor }}){% endmacro %}
+{% macro concat(parts) %}{{ parts | join(' || ') }}{% endmacro %}
+{% macro two_places(value) %}printf('%.2f', CAST({{ value }} AS {{ engine.double }})){% endmacro %}
+
+{# The value at a position that counts from 1. #}
+{% macro pick(position, values) -%}
+CASE {{ position }}{% for value in values %} WHEN {{ loop.index }} THEN {{ value }}{% endfor %} END
+{%- endmacro %}
+
+{# How many decimal places give about four digits of a value or of its scale, whichever is finer. #}
+{% macro places(value, scale) -%}
+{% set size = engine.least(['abs(' ~ value ~ ')', 'abs(' ~ scale ~ ')', '1e9']) %}
+CAST({{ engine.least([engine.greatest(['3 - floor(log10(' ~ size ~ ' + 1e-300))', 0]), 300]) }} AS INTEGER)
+{%- endmacro %}
+
+{# A value of a column of the given type, as a reader would write it. #}
+{% macro shown(value, scale, type) -%}
+CASE
+        WHEN {{ engine.is_infinite(value) }} THEN CASE WHEN {{ value }} > 0 THEN 'Infinity' ELSE '-Infinity' END
+        WHEN abs({{ value }}) > 9e12 OR substr({{ type }}, 1, 5) NOT IN ('DATE', 'TIME', 'TIME ', 'TIME_', 'TIMES', 'INTER')
+            THEN {{ engine.rounded(value, scale) }}
+        {{ engine.time_shown(value, type) }}
+    END
+{%- endmacro %}
+
+{% macro mean(x) %}sum({{ x }}) / count(*){% endmacro %}
+{% macro deviation(x, condition='') %}stddev_samp({{ x }}){{ ' FILTER (WHERE ' ~ condition ~ ')' if condition }}{% endmacro %}
+{% macro quantile(x, fraction, fractions) %}percentile_cont({{ fraction }}) WITHIN GROUP (ORDER BY {{ x }}){% endmacro %}
+
+{# An aggregate: the value in the row with the highest key, among a table's rows that meet a condition. #}
+{% macro at_highest(value, key, table, condition) -%}
+(SELECT {{ value }} FROM {{ table }} WHERE {{ condition }} ORDER BY {{ key }} DESC LIMIT 1)
+{%- endmacro %}
+
+{# A query of (keys.., rows, names..). `wanted` maps each name to a column without NULLs and a fraction. #}
+{% macro quantiles(table, keys, wanted) %}
+    SELECT {{ keys | leading }}count(*) AS rows{% for name, (x, fraction) in wanted.items() %},
+        {{ engine.quantile(x, fraction, wanted.values() | selectattr(0, 'eq', x) | map('last') | list) }} AS {{ name }}{% endfor %}
+
+    FROM {{ table }}{{ '\n    GROUP BY ' ~ keys | join(', ') if keys }}
+{%- endmacro %}
+
+{# A query of (keys.., low1.., high1..): each column's ends, less its max(1, N / 100) lowest and highest values. #}
+{% macro inner_ends(table, keys, count) %}
+{% set within = 'PARTITION BY ' ~ keys | join(', ') if keys else '' %}
+{% set pulled = engine.greatest([1, engine.quotient('known#', 100)]) %}
+    SELECT {{ keys | leading }}{{ each('min(x#) FILTER (WHERE place# > ' ~ pulled ~ ') AS low#, max(x#) FILTER (WHERE place# <= known# - ' ~ pulled ~ ') AS high#', count, ',\n        ') }}
+    FROM (
+        SELECT *, {{ each('row_number() OVER (' ~ within ~ ' ORDER BY x# ASC NULLS LAST) AS place#, count(x#) OVER (' ~ within ~ ') AS known#', count, ',\n            ') }}
+        FROM {{ table }}
+    ) AS sorted_values{{ '\n    GROUP BY ' ~ keys | join(', ') if keys }}
+{%- endmacro %}
+
+{# A query of (row_id, distance): for each of `queries`, the k-th distance to the `baseline` rows that meet
+   the condition, or the mean of the first k. `scans` says that each query is to meet nearly every row. #}
+{% macro nearest(queries, baseline, condition, distance, k, aggregate, scans) %}
+{% set combined = 'sum(distance) / ' ~ k if aggregate == 'mean' else 'max(distance)' %}
+{% if scans %}
+    SELECT row_id, (
+        SELECT {{ combined }}
+        FROM (
+            SELECT {{ distance }} AS distance
+            FROM {{ baseline }} AS baseline
+            WHERE {{ condition }}
+            ORDER BY distance ASC
+            LIMIT {{ k }}
+        ) AS nearest_rows
+    ) AS distance
+    FROM {{ queries }} AS queries
+{%- else %}
+    SELECT row_id, {{ combined }} AS distance
+    FROM (
+        SELECT queries.row_id, {{ distance }} AS distance,
+            row_number() OVER (PARTITION BY queries.row_id ORDER BY {{ distance }} ASC) AS place
+        FROM {{ queries }} AS queries JOIN {{ baseline }} AS baseline ON {{ condition }}
+    ) AS ranked_pairs
+    WHERE place <= {{ k }}
+    GROUP BY row_id
+{%- endif %}
+{% endmacro %}
+
+{# A query with a row for each of x1.., which it gives as `x`, and whose number it gives as `blame`. #}
+{% macro unpivoted(table, count) %}
+    SELECT wide_rows.*, {{ engine.pick('blame', several('x#', count)) }} AS x, blame
+    FROM {{ table }} AS wide_rows CROSS JOIN (SELECT column1 AS blame FROM (VALUES {{ each('(#)', count) }}) AS numbers) AS axes
+{%- endmacro %}
+
+{# The FROM clause for the rows of a table that meet a condition, when they are sure to be few. #}
+{% macro few_rows(table, condition) %}{{ table }} WHERE {{ condition }}{% endmacro %}

@@ -1,0 +1,84 @@
+"""Runs a call from Python on a DuckDB connection."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from ...errors import OutlierError
+from ...planner.call import Call
+from ...planner.quoting import identifier, relation
+from ...planner.render import DEFAULT_NAMESPACE, plan
+from ..engine import Answer
+from .registration import NamespaceTaken, register
+
+__all__ = ["append_rows", "create_view", "open_file", "register", "run_call", "table_names"]
+
+_SPARE_NAMESPACE = "_sql_outliers"
+_TALLY = ["_outlier_judged", "_outlier_unjudged"]
+
+
+def run_call(con: Any, call: Call, variables: Mapping[str, Any]) -> Answer:
+    query = plan(call, namespace=_namespace(con), with_tally=call.method.judges_rows)
+    with clear_errors():
+        con.execute("SELECT 1").fetchall()  # DuckDB 2 refuses con.sql while a result is only partly fetched.
+        # DuckDB looks for data frames among the variables of the code that calls it, so that code gets these.
+        table = eval("_con.sql(_query).to_arrow_table()", {**variables, "_con": con, "_query": query})
+    if not call.method.judges_rows:
+        return Answer(table)
+    judged, unjudged = (table[name][-1].as_py() for name in _TALLY)
+    return Answer(table.slice(0, len(table) - 1).drop_columns(_TALLY), judged, unjudged)
+
+
+def create_view(con: Any, name: str, call: Call) -> None:
+    query = plan(call, namespace=_namespace(con))
+    with clear_errors():
+        con.execute(f"CREATE OR REPLACE TEMP VIEW {identifier(name)} AS\n{query}")
+
+
+def append_rows(con: Any, name: str, rows: pa.Table) -> None:
+    table, variables = relation(name), {"_con": con, "_outlier_rows": rows}
+    with clear_errors():
+        for statement in (
+            f"CREATE TABLE IF NOT EXISTS {table} AS FROM _outlier_rows LIMIT 0",
+            f"INSERT INTO {table} BY NAME FROM _outlier_rows",
+        ):
+            eval("_con.execute(_query).fetchall()", {**variables, "_query": statement})
+
+
+def open_file(path: Path, read_only: bool) -> duckdb.DuckDBPyConnection:
+    with clear_errors():
+        return duckdb.connect(path, read_only=read_only)
+
+
+def table_names(con: Any) -> list[str]:
+    listing = "SELECT table_schema, table_name FROM information_schema.tables WHERE table_catalog = current_database()"
+    return [name if schema == "main" else f"{schema}.{name}" for schema, name in con.execute(listing).fetchall()]
+
+
+def _namespace(con: Any) -> str:
+    try:
+        register(con, namespace := DEFAULT_NAMESPACE)
+    except NamespaceTaken:
+        register(con, namespace := _SPARE_NAMESPACE)
+    return namespace
+
+
+@contextmanager
+def clear_errors() -> Iterator[None]:
+    """Raise DuckDB's message without its error class, or its quotation of SQL that the user never wrote."""
+    try:
+        yield
+    except (duckdb.InterruptException, duckdb.InternalError):
+        raise
+    except duckdb.Error as error:
+        message = re.sub(r"\A[\w ]+ Error: |\s*\nLINE \d+:.*", "", str(error), flags=re.DOTALL)
+        if re.search(r"_sql_outliers_\w+ does not exist", message):
+            message = (
+                "This transaction began before the functions were registered. Commit it, or call register(con) first."
+            )
+        raise OutlierError(message) from None

@@ -1,0 +1,1 @@
+"""The SQLite engine, for the drivers sqlite3 and APSW."""

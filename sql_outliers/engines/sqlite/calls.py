@@ -1,0 +1,76 @@
+"""Runs a call from Python on a SQLite connection."""
+
+import json
+import sqlite3
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from ...errors import OutlierError
+from ...planner.call import Call
+from ...planner.quoting import identifier, relation
+from ..engine import Answer
+from .driver import fetch, fetch_named
+from .query import query_for
+from .registration import register
+from .schema import relations
+from .values import as_table
+
+__all__ = ["append_rows", "create_view", "open_file", "register", "run_call", "table_names"]
+
+_JSON_COLUMNS = {"pairs": ("a", "b"), "cells": ("columns", "cell")}
+
+
+def run_call(con: Any, call: Call, variables: Mapping[str, Any]) -> Answer:
+    register(con)
+    try:
+        names, rows = fetch_named(con, query_for(con, call, with_tally=call.method.judges_rows))
+    finally:
+        fetch(con, "SELECT _sql_outliers_forget()")
+    counts = (None, None)
+    if call.method.judges_rows:
+        names, counts, verdict = names[:-2], rows.pop()[-2:], names.index("is_outlier")
+        truth = {0: False, 1: True, None: None}
+        rows = [(*row[:verdict], truth[row[verdict]], *row[verdict + 1 : -2]) for row in rows]
+    if packed := _JSON_COLUMNS.get(call.name):
+        rows = [
+            tuple(json.loads(value) if name in packed else value for name, value in zip(names, row, strict=True))
+            for row in rows
+        ]
+    return Answer(as_table(names, rows), *counts, rows)
+
+
+def create_view(con: Any, name: str, call: Call) -> None:
+    register(con)
+    query = query_for(con, call)
+    fetch(con, f"DROP VIEW IF EXISTS temp.{identifier(name)}")
+    fetch(con, f"CREATE TEMP VIEW {identifier(name)} AS\n{query}")
+
+
+def append_rows(con: Any, name: str, rows: pa.Table) -> None:
+    table, columns = relation(name), ", ".join(map(identifier, rows.column_names))
+    insert = f"INSERT INTO {table} ({columns}) VALUES ({', '.join('?' * rows.num_columns)})"
+    # Releasing a savepoint commits only where the user has no transaction open.
+    fetch(con, "SAVEPOINT sql_outliers")
+    try:
+        fetch(con, f"CREATE TABLE IF NOT EXISTS {table} ({columns})")
+        for row in rows.to_pylist():
+            fetch(con, insert, [str(value) for value in row.values()])
+    except BaseException:
+        fetch(con, "ROLLBACK TO sql_outliers")
+        raise
+    finally:
+        fetch(con, "RELEASE sql_outliers")
+
+
+def open_file(path: Path, read_only: bool) -> sqlite3.Connection:
+    try:
+        return sqlite3.connect(f"{path.absolute().as_uri()}?mode={'ro' if read_only else 'rw'}", uri=True)
+    except sqlite3.Error as error:
+        raise OutlierError(f"Could not open {path}: {error}.") from None
+
+
+def table_names(con: Any) -> list[str]:
+    return [found.name for found in relations(con) if found.schema != "temp" and not found.name.startswith("sqlite_")]

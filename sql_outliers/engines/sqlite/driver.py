@@ -1,0 +1,85 @@
+"""The differences between the drivers sqlite3 and APSW."""
+
+import re
+import sqlite3
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import Any
+
+from ...errors import OutlierError
+
+# The dialect's `fail` gets its message quoted, as a bad JSON path.
+_OUR_MESSAGE = re.compile(r"'sql_outliers: (.*)'\Z", re.DOTALL)
+
+
+def is_apsw(con: Any) -> bool:
+    return not isinstance(con, sqlite3.Connection)
+
+
+def fetch(con: Any, query: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
+    return fetch_named(con, query, parameters)[1]
+
+
+def fetch_named(con: Any, query: str, parameters: Sequence[Any] = ()) -> tuple[list[str], list[tuple[Any, ...]]]:
+    """The columns' names and the rows, as plain tuples whatever the user has set up on the connection."""
+    with _clear_errors(), closing(con.cursor()) as cursor:
+        if is_apsw(con):
+            description = _catch_description(cursor, then_run=True)
+            if con.row_trace:
+                cursor.row_trace = lambda _, row: row
+            rows = cursor.execute(query, parameters).fetchall()
+        else:
+            cursor.row_factory, text_factory, con.text_factory = None, con.text_factory, str
+            try:
+                rows = cursor.execute(query, parameters).fetchall()
+            finally:
+                con.text_factory = text_factory
+            description = cursor.description or []
+    return [column[0] for column in description], rows
+
+
+def describe(con: Any, query: str) -> list[tuple[str, str | None]]:
+    """The names and declared types of an APSW query's columns, without running it."""
+    with _clear_errors(), closing(con.cursor()) as cursor:
+        description = _catch_description(cursor, then_run=False)
+        try:
+            cursor.execute(query)
+        except sys.modules["apsw"].ExecTraceAbort:
+            return description
+    raise AssertionError("The tracer stops every query.")
+
+
+def add_function(con: Any, name: str, function: Callable[..., Any], deterministic: bool = False) -> None:
+    if is_apsw(con):
+        con.create_scalar_function(name, function, deterministic=deterministic)
+    else:
+        con.create_function(name, -1, function, deterministic=deterministic)
+
+
+def add_aggregate(con: Any, name: str, make: Callable[[], object]) -> None:
+    if is_apsw(con):
+        con.create_aggregate_function(name, make)
+    else:
+        con.create_aggregate(name, -1, make)
+
+
+def _catch_description(cursor: Any, then_run: bool) -> list[tuple[str, str | None]]:
+    """APSW describes a query only while it runs, so one without rows must be caught as it starts."""
+    description: list[tuple[str, str | None]] = []
+
+    def trace(*_: object) -> bool:
+        description[:] = cursor.get_description()
+        return then_run
+
+    cursor.exec_trace = trace
+    return description
+
+
+@contextmanager
+def _clear_errors() -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.Error, getattr(sys.modules.get("apsw"), "Error", sqlite3.Error)) as error:
+        ours = _OUR_MESSAGE.search(str(error))
+        raise OutlierError(ours[1].replace("''", "'") if ours else f"SQLite: {error}") from None

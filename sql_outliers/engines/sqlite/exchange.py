@@ -1,0 +1,48 @@
+"""How a query hands rows to Python and reads the answer back: the other half of the dialect's `from_python`."""
+
+import json
+from typing import Any
+
+from .collectors import Numbers, Values
+
+
+class Exchange:
+    """One for each connection. A query collects, runs and reads without a pause, so one of each is enough."""
+
+    def __init__(self) -> None:
+        self._collected: list[Numbers | Values] = []
+        self._answer: dict[str, list[Any]] = {}
+        self._problem = ""
+
+    def numbers(self) -> Numbers:
+        self.forget()
+        return Numbers(self._collected)
+
+    def values(self) -> Values:
+        self.forget()
+        return Values(self._collected)
+
+    def run(self, function: str, arguments: str, types: str | None, _: object) -> str | None:
+        """A JSON array with an item for each row of the answer, or NULL if there is a problem."""
+        from .python_steps import STEPS
+
+        parts = [collector.read() for collector in self._collected]
+        self.forget()
+        ids, columns = parts[0][0] if parts else [], [column for _, some in parts for column in some]
+        try:
+            self._answer = STEPS[function](ids, columns, types, **json.loads(arguments))
+        except Exception as error:  # sqlite3 would drop the text.
+            self._problem = str(error) or repr(error)
+            return None
+        return "[" + ",".join("0" * len(self._answer["row_id"])) + "]"
+
+    def field(self, row: int, name: str) -> Any:
+        return self._answer[name][row]
+
+    def problem(self) -> str:
+        return self._problem
+
+    def forget(self) -> None:
+        """Free what an earlier query left."""
+        self._collected.clear()
+        self._answer = {}

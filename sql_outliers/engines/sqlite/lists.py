@@ -1,0 +1,58 @@
+"""Lists of numbers, which SQLite holds as blobs of doubles."""
+
+import json
+import struct
+from array import array
+
+import numpy as np
+
+from ...methods import METHODS
+
+
+class List:
+    """The aggregate that makes one."""
+
+    def __init__(self) -> None:
+        self._numbers = array("d")
+        self.step = self._numbers.append
+
+    def finalize(self) -> bytes:
+        return self._numbers.tobytes()
+
+    final = finalize  # APSW's name for it
+
+
+def item(numbers: bytes | None, position: int | None) -> float | None:
+    """Positions count from 1."""
+    return struct.unpack_from("d", numbers, 8 * position - 8)[0] if numbers and position else None
+
+
+def position(numbers: bytes | None, wanted: float | None) -> int | None:
+    return next((place for place, number in enumerate(array("d", numbers or b""), 1) if number == wanted), None)
+
+
+def quantile(numbers: bytes | None, fraction: float) -> float | None:
+    return _quantile(np.frombuffer(numbers), fraction) if numbers else None
+
+
+def mad(numbers: bytes | None) -> float | None:
+    if not numbers:
+        return None
+    values = np.frombuffer(numbers)
+    with np.errstate(over="ignore"):
+        return _quantile(np.abs(values - _quantile(values, 0.5)), 0.5)
+
+
+def _quantile(values: np.ndarray, fraction: float) -> float:
+    """np.quantile costs 50 microseconds a call, which would be most of the time with small groups."""
+    place = fraction * (len(values) - 1)
+    below = int(place)
+    parted = np.partition(values, below)
+    low = float(parted[below])
+    return low if place == below else low + (place - below) * (float(parted[below + 1 :].min()) - low)
+
+
+def compute(name: str, options: str, numbers: bytes | None) -> bytes:
+    values, function = np.frombuffer(numbers or b""), METHODS[name].compute
+    assert function is not None
+    return function(values, np.array([0, len(values)]), json.loads(options))[0].tobytes()

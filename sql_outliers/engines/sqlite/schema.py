@@ -1,0 +1,77 @@
+"""Finds a call's tables and columns, since SQLite's SQL can neither list nor drop columns."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from ...errors import OutlierError, suggest
+from ...planner.call import Call
+from ...planner.layout import Layout
+from ...planner.quoting import identifier, name_parts
+from .driver import fetch
+
+_ROWID_NAMES = ("rowid", "_rowid_", "oid")
+
+
+class Relation(NamedTuple):
+    schema: str
+    name: str
+    kind: str  # "table", "view" or "virtual"
+
+    @property
+    def path(self) -> str:
+        return f"{identifier(self.schema)}.{identifier(self.name)}"
+
+
+def relations(con: Any) -> list[Relation]:
+    """In the order in which SQLite looks for a name."""
+    schemas = [name for (name,) in fetch(con, "SELECT name FROM pragma_database_list ORDER BY seq <> 1, seq")]
+    listing = "SELECT ?, name, iif(type = 'table' AND NOT rootpage, 'virtual', type) FROM {}.sqlite_master WHERE type IN ('table', 'view')"  # noqa: E501
+    return [Relation(*row) for schema in schemas for row in fetch(con, listing.format(identifier(schema)), [schema])]
+
+
+def resolve(con: Any, call: Call) -> tuple[Call, Layout | None]:
+    """The call with its tables' full names, and their layout. Every column that it names must exist."""
+    arguments, known = dict(call.arguments), relations(con)
+    tables = {role: _find(known, arguments[role]) for role in ("source", "reference") if arguments.get(role)}
+    if not tables:
+        return call, None
+    columns = {role: _columns(con, table) for role, table in tables.items()}
+    # A method that takes whole tables reports for itself what one of them lacks.
+    for role, table in () if call.method.table_kernel else tables.items():
+        present = {name.lower() for name in columns[role]}
+        for name in (name for value in arguments.values() if isinstance(value, tuple) for name in value):
+            if name.lower() not in present:
+                raise OutlierError(f"{table.name} has no column {name!r}. {suggest(name, columns[role])}")
+    row_key = _row_key(con, tables["source"], columns["source"])
+    is_steady = all(table.kind == "table" for table in tables.values())
+    arguments |= {role: table.path for role, table in tables.items()}
+    layout = Layout(columns["source"], columns.get("reference", ()), row_key, is_steady)
+    return replace(call, arguments=tuple(arguments.items())), layout
+
+
+def _find(known: list[Relation], name: str) -> Relation:
+    parts = [part.lower() for part in name_parts(name)]
+    for relation in known:
+        if parts in ([relation.name.lower()], [relation.schema.lower(), relation.name.lower()]):
+            return relation
+    names = [relation.name for relation in known if not relation.name.startswith("sqlite_")]
+    remedy = suggest(name, names) if names else "This database has none."
+    raise OutlierError(f"There is no table or view {name!r}. {remedy}")
+
+
+def _columns(con: Any, table: Relation) -> tuple[str, ...]:
+    query = "SELECT name FROM pragma_table_xinfo(?, ?) WHERE hidden <> 1 ORDER BY cid"
+    return tuple(name for (name,) in fetch(con, query, [table.name, table.schema]))
+
+
+def _row_key(con: Any, table: Relation, columns: tuple[str, ...]) -> str | None:
+    """A name for the rowid that no column has taken. A view's rowid is silently NULL."""
+    taken = {name.lower() for name in columns}
+    key = next((name for name in _ROWID_NAMES if name not in taken), None)
+    if table.kind != "table" or key is None:
+        return None
+    try:
+        fetch(con, f"SELECT {key} FROM {table.path} LIMIT 0")
+    except OutlierError:  # WITHOUT ROWID
+        return None
+    return key

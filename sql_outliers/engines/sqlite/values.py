@@ -1,0 +1,64 @@
+"""SQLite's values, which have no type for a column, as Arrow columns, which do."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from .. import convert
+
+_TIME_TYPES = (pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC"))
+_RESULT_TYPES = {
+    "is_outlier": pa.bool_(),
+    **{f"outlier_{name}": pa.int64() for name in ("rank", "near", "far")},
+    **{f"outlier_{name}": pa.string() for name in ("column", "reason", "problem")},
+    **{f"outlier_{name}": pa.float64() for name in ("score", "expected", "low", "high", "critical", "statistic")},
+}
+
+
+def as_column(values: list[Any]) -> pa.Array:
+    """For a method that chooses its own columns. Empty text is missing, and ISO text is a time."""
+    kinds = set(map(type, values)) - {type(None)}
+    if bytes in kinds:
+        return pa.nulls(len(values), pa.binary())
+    if str in kinds:
+        values = [None if isinstance(value, str) and not value.strip() else value for value in values]
+        kinds = set(map(type, values))
+    if str not in kinds:
+        return convert.nullable(np.array(values, float))
+    present = [str(value) for value in values if value is not None]
+    valid = np.array([value is not None for value in values])
+    texts = convert.texts(present, valid)
+    if present[0][2:3] != ":":
+        return _as_times(texts) or texts
+    moments = _as_times(convert.texts([f"1970-01-01T{text}" for text in present], valid))
+    return moments.cast(pa.time64("us")) if moments else texts
+
+
+def _as_times(texts: pa.Array) -> pa.Array | None:
+    for time_type in _TIME_TYPES:
+        with suppress(pa.ArrowInvalid):
+            texts.drop_null()[:1].cast(time_type)  # Arrow words an error for every value that fails.
+            return texts.cast(time_type)
+    return None
+
+
+def as_table(names: list[str], rows: list[tuple[Any, ...]]) -> pa.Table:
+    columns = list(zip(*rows, strict=True)) or [()] * len(names)
+    return pa.table([_one_type(name, values) for name, values in zip(names, columns, strict=True)], names)
+
+
+def _one_type(name: str, values: Sequence[Any]) -> pa.Array:
+    """A column that mixes numbers and text becomes text, so that nothing is lost."""
+    try:
+        return pa.array(values, _RESULT_TYPES.get(name))
+    except (pa.ArrowException, OverflowError):
+        return pa.array([None if value is None else str(value) for value in values])
+
+
+def json_members(names: str, *values: Any) -> str:
+    """The inside of a JSON object. SQLite's own json_object() rounds numbers and refuses blobs."""
+    return json.dumps(dict(zip(json.loads(names), values, strict=True)), default=bytes.hex)[1:-1]

@@ -1,0 +1,72 @@
+"""Loads the templates, and each dialect's macros."""
+
+import json
+from functools import cache
+from string import Formatter
+from types import SimpleNamespace
+from typing import Any
+
+import jinja2
+
+from ..kernels import noise
+from ..methods import METHODS, SCALARS, wording
+from ..methods.options import Option
+from .quoting import identifier, literal, relation
+
+
+@cache
+def environment() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("sql_outliers.templates", ""),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.filters.update(identifier=identifier, literal=literal, relation=relation)
+    templates.filters.update(json=json.dumps, described=described, sentence=_sentence, leading=_leading)
+    templates.globals.update(
+        each=each, several=_several, methods=METHODS, scalars=SCALARS, wording=wording, noise=noise
+    )
+    return templates
+
+
+@cache
+def macros(dialect: str, namespace: str | None) -> SimpleNamespace:
+    """The standard ones with the dialect's in their place. They reach each other through `engine` too."""
+    engine = SimpleNamespace()
+    for name in ("standard", dialect):
+        template = environment().get_template(f"dialects/{name}.sql")
+        module = template.make_module({"engine": engine, "namespace": namespace})
+        vars(engine).update({key: value for key, value in vars(module).items() if not key.startswith("_")})
+    return engine
+
+
+def _several(pattern: str, count: int) -> list[str]:
+    """The pattern `count` times, with # standing for 1, 2, 3 and so on. Never pass it a user's text."""
+    return [pattern.replace("#", str(number)) for number in range(1, count + 1)]
+
+
+def each(pattern: str, count: int, separator: str = ", ") -> str:
+    return separator.join(_several(pattern, count))
+
+
+def _leading(names: list[str]) -> str:
+    """The start of a list that goes on."""
+    return "".join(f"{name}, " for name in names)
+
+
+@jinja2.pass_context
+def _sentence(context: Any, sentence: str, **fields: str) -> str:
+    """One of the sentences in methods/wording.py, with SQL expressions for its fields."""
+    parts = []
+    for text, field, _, _ in Formatter().parse(sentence):
+        parts += [literal(text)] * bool(text) + ([fields[field]] if field else [])
+    return str(context["engine"].concat(parts))
+
+
+def described(option: Option) -> str:
+    """An option as a call would give it, with its default."""
+    if option.required or option.default in (None, ()):
+        return option.name
+    return f"{option.name} := {option.default if option.kind is float else literal(option.default)}"
