@@ -12,7 +12,7 @@ reaches AS (
     WHERE score IS NOT NULL OR baseline_rows IS NOT NULL
     GROUP BY 1
 ),
-steps AS {{ engine.materialized }}(
+{% call engine.stored('steps') %}
     SELECT *
     FROM (
         SELECT reach, lead(reach, 1, 0e0) OVER farthest_first AS next_reach,
@@ -21,7 +21,7 @@ steps AS {{ engine.materialized }}(
         WINDOW farthest_first AS (ORDER BY reach DESC)
     ) AS counted_reaches
     WHERE reach > next_reach * (1 + 1e-9)
-),
+{% endcall %},
 round_counts(wanted) AS (VALUES {% for power in range(12) %}({{ 10 ** power }}), ({{ 2 * 10 ** power }}), ({{ 5 * 10 ** power }}){{ ', ' if not loop.last }}{% endfor %})
 SELECT
     outliers,

@@ -7,16 +7,16 @@
 {% if algorithm == 'cells' %}
 {% include 'neighbours/grid.sql' %}
 
-cell_points AS {{ engine.materialized }}(
+{% call engine.stored('cell_points') %}
     SELECT gridded_points.*, cell_id FROM gridded_points JOIN cell_counts USING (layer, {{ each('i#', axes) }})
-),
-open_points AS {{ engine.materialized }}(
+{% endcall %},
+{% call engine.stored('open_points') %}
     SELECT cell_points.*, surely
     FROM cell_points JOIN cell_verdicts USING (cell_id)
     WHERE is_query{{ " AND verdict <> 'normal'" if not all_rows }}
-),
+{% endcall %},
 {% endif %}
-comparisons AS {{ engine.materialized }}(
+{% call engine.stored('comparisons') %}
     SELECT queries.row_id, count(*) AS compared
 {% if algorithm == 'cells' %}
     FROM open_points AS queries
@@ -27,16 +27,16 @@ comparisons AS {{ engine.materialized }}(
 {% endif %}
     WHERE {{ metrics.between }} <= {{ d | literal }}
     GROUP BY queries.row_id
-),
-near_counts AS {{ engine.indexed }}(
+{% endcall %},
+{% call engine.indexed('near_counts') %}
     SELECT row_id, {{ 'surely + ' if algorithm == 'cells' }}coalesce(compared, 0) - CAST(in_baseline AS INTEGER) AS near
     FROM {{ 'open_points' if algorithm == 'cells' else 'queries' }} LEFT JOIN comparisons USING (row_id)
-),
-measures AS {{ engine.indexed }}(
+{% endcall %},
+{% call engine.indexed('measures') %}
     SELECT row_id, near AS detail, coalesce(CAST(others - near AS {{ engine.double }}) / baseline_rows, 0e0) AS score
     FROM queries LEFT JOIN near_counts USING (row_id)
     WHERE baseline_rows > 0 AND {{ rule.is_outlier('0', 'others') }}
-),
+{% endcall %},
 {% endblock %}
 
 {% block flagged %}

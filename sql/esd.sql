@@ -11,11 +11,11 @@
 {% set is_flagged = '(x <= low_flagged OR x >= high_flagged)' %}
 
 {% block fits %}
-tests AS {{ engine.materialized }}(
+{% call engine.stored('tests') %}
     SELECT {{ keys }}count(*) AS rows, {{ engine.compute('esd', test, engine.list('x')) }} AS test
     FROM baseline_values
     {{ by_keys }}
-),
+{% endcall %},
 fits AS (
     SELECT {{ keys }}rows,
     {% for name, place in dict(origin=1, centre=2, lower=2, upper=2, spread=3, cut=4, low_flagged=5, high_flagged=6).items() %}

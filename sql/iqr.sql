@@ -2,9 +2,9 @@
 {% set sigmas_a_spread = 1.349 %}
 
 {% block fits %}
-quartiles AS {{ engine.materialized }}(
+{% call engine.stored('quartiles') %}
 {{ engine.quantiles('baseline_values', key_names, {'lower': ('x', 0.25), 'centre': ('x', 0.5), 'upper': ('x', 0.75)}) }}
-),
+{% endcall %},
 quantiles AS (
     SELECT *, upper - lower AS spread,
         {# Among four rows or fewer, an extreme value drags a quartile with it. #}

@@ -12,9 +12,9 @@ pairs AS (
     WHERE {{ metrics.between }} <= {{ d | literal }}
     {% endif %}
 ),
-whole_rows AS {{ engine.materialized }}(
+{% call engine.stored('whole_rows') %}
     SELECT _outlier_key AS row_id, {{ engine.record(layout) }} AS whole FROM source
-)
+{% endcall %}
 SELECT row_a, row_b, firsts.whole AS a, seconds.whole AS b, distance
 FROM pairs
 JOIN whole_rows AS firsts ON firsts.row_id = row_a

@@ -6,11 +6,11 @@
    and `centre` are measured from `origin`. `highest` is the most that one of the group's own rows could
    score, and `noted` adds the method's note to a reason. With several columns, `blame` is one of the keys. #}
 {% extends 'frame/frame.sql' %}
+{% set one_column = true %}
 {% import 'frame/pieces.sql' as pieces with context %}
 {% set key_names = several('g#', g) + (['blame'] if m > 1 else []) %}
 {% set keys = key_names | leading %}
 {% set by_keys = 'GROUP BY ' ~ key_names | join(', ') if keys else '' %}
-{% set one_column = true %}
 {% set low_side, high_side = direction != 'high', direction != 'low' %}
 {% set minus_infinity = '-' ~ engine.infinity %}
 
@@ -44,31 +44,31 @@ baseline_values AS {{ engine.not_materialized }}(
 {% set can_judge = 'rows > 1' ~ ('' if reference else ' AND highest > cut') %}
 {% set reach = 'CASE WHEN spread > 0 THEN cut * spread * 0.999999e0 ELSE ' ~ ('abs(origin + centre) / 1e15' if reference else engine.infinity) ~ ' END' %}
 {% set inner_low, inner_high = inner_bounds | default(['origin + (lower - ' ~ reach ~ ')', 'origin + (upper + ' ~ reach ~ ')']) %}
-baselines AS {{ engine.materialized }}(
+{% call engine.stored('baselines') %}
     SELECT *, {{ can_judge }} AS can_judge{% if not all_rows %},
         {# A value strictly between the safe bounds needs no score. #}
         CASE WHEN {{ can_judge }} THEN {{ at_least(inner_low if low_side else minus_infinity) }} ELSE 0 END AS safe_low,
         CASE WHEN {{ can_judge }} THEN {{ at_most(inner_high if high_side else engine.infinity) }} ELSE 0 END AS safe_high{% endif %}
 
     FROM fits
-),
+{% endcall %},
 {% if not all_rows %}
 {% if m > 1 %}
-safe_ranges AS {{ engine.materialized }}(
+{% call engine.stored('safe_ranges') %}
     SELECT {{ groups }}{{ each('coalesce(max(safe_low) FILTER (WHERE blame = #), 0) AS safe_low#, coalesce(max(safe_high) FILTER (WHERE blame = #), 0) AS safe_high#', m, ',\n        ') }}
     FROM baselines
     {{ by_group }}
-),
+{% endcall %},
 {% endif %}
 {% set ranges, number = ('safe_ranges', '#') if m > 1 else ('baselines', '') %}
 {% set unsafe = engine.is_not_between('x#', 'safe_low' ~ number, 'safe_high' ~ number) %}
-suspects AS {{ engine.materialized }}(
+{% call engine.stored('suspects') %}
     SELECT {{ engine.row_number ~ ' AS row_id, ' if m > 1 and not numbered }}points.*
     FROM {{ 'points LEFT JOIN ' ~ ranges ~ ' ON ' ~ engine.same_group('points', ranges, g) if g else ranges ~ ' CROSS JOIN points' }}
     WHERE {{ 'is_source AND ' if reference }}({{ each(unsafe, m, ' AND ') }}
         {{- each('\n        OR ' ~ unsafe ~ ' AND NOT ' ~ engine.is_missing('x#'), m, '') if m > 1 }}
         {{- ' OR safe_low%s IS NULL' % ('1' if m > 1 else '') if g }})
-),
+{% endcall %},
 {% elif reference %}
 suspects AS (SELECT * FROM points WHERE is_source),
 {% endif %}
@@ -92,7 +92,8 @@ cell_scores AS (
     FROM {{ joined('cells', 'baselines', 'LEFT' if keys) }}
 ),
 {% set verdict = engine.is_infinite('score') ~ ' OR (score IS NOT NULL AND ' ~ is_flagged | default('score > cut') ~ ')' %}
-measured AS {{ engine.materialized if not all_rows }}(
+{% set step = engine.step if all_rows else engine.stored %}
+{% call step('measured') %}
     SELECT *, {{ verdict }} AS is_flagged
     {% if m > 1 %}
     FROM (
@@ -106,7 +107,7 @@ measured AS {{ engine.materialized if not all_rows }}(
     {% else %}
     FROM cell_scores
     {% endif %}
-),
+{% endcall %},
 scores AS (
     SELECT {{ groups }}{{ 'row_id' if numbered else pieces.distinct_point() }},
         score, is_flagged, x, blame, noted, cut, {{ details | default([]) | leading }}origin + centre AS expected,

@@ -2,12 +2,14 @@
    equal the spread is 0, and `sigmas_a_spread` times a sigma from the mean absolute deviation stands in. #}
 {% set factor = (1.2533 * sigmas_a_spread) | literal %}
 {% set noted = 'NOT ' ~ is_noise('stand_in', 'centre') %}
-flat AS (SELECT {{ keys }}centre FROM quantiles WHERE {{ is_noise('spread', 'centre') }}),
-stand_ins AS (
+{% call engine.indexed('flat') %}
+    SELECT {{ keys }}centre FROM quantiles WHERE {{ is_noise('spread', 'centre') }}
+{% endcall %},
+{% call engine.indexed('stand_ins') %}
     SELECT {{ keys_of('flat') }}{{ factor }} * {{ engine.mean('abs(x - centre)') }} AS stand_in
     FROM {{ joined('baseline_values', 'flat') }}
     {{ 'GROUP BY ' ~ keys_of('flat')[:-2] if keys }}
-),
+{% endcall %},
 fits AS (
     SELECT {{ keys_of('quantiles') }}rows, 0 AS origin, centre, lower, upper, {{ threshold | literal }} AS cut, {{ noted }} AS noted,
         CASE WHEN stand_in IS NULL THEN spread WHEN {{ noted }} THEN stand_in ELSE 0 END AS spread,

@@ -1,7 +1,8 @@
 {# What is particular to DuckDB. standard.sql describes each macro. `namespace` is set where our functions are registered. #}
 {% set double = 'DOUBLE' %}
 {% set reads_twice = true %}
-{% set indexed, inlined = '', '' %}
+{% set inlined = '' %}
+{% macro indexed(name) %}{{ engine.step(name, caller=caller) }}{% endmacro %}
 {% set missing = "CAST('nan' AS DOUBLE)" %}
 {% set infinity = "CAST('inf' AS DOUBLE)" %}
 

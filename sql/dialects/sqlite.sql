@@ -2,16 +2,26 @@
 {% set double = 'REAL' %}
 {% set infinity = '9e999' %}
 {% set no_limit = '-1' %}
-{% set has_deviation = false %}
 {% set once = ' LIMIT -1 OFFSET 0' %}
 {% set most_arguments = 100 %}
 {% set iso_date = "'[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*'" %}
 {% set iso_time = "'[0-9][0-9]:[0-9][0-9]*'" %}
 
+{# The planner guesses that a step is tiny, and then scans it for every row of a join. It takes a recursive one
+   to be huge, and indexes it. #}
+{% macro stored(name) %}
+{{ name }} AS MATERIALIZED (
+{{ caller().rstrip() }}
+    UNION ALL SELECT * FROM {{ name }} WHERE 0  -- so that joins index it
+)
+{%- endmacro %}
+
 {# There is no NaN, so a point holds NULL for a missing value. #}
 {% macro is_missing(x) %}({{ x }} IS NULL){% endmacro %}
 {% macro is_finite(x) %}abs({{ x }}) < 9e999{% endmacro %}
 {% macro is_infinite(x) %}(abs({{ x }}) IS 9e999){% endmacro %}
+{# A plus sign keeps a column's collation but drops its affinity, which would rule out the join's automatic index. #}
+{% macro key(value) %}+{{ value }}{% endmacro %}
 {% macro same(left, right) %}{{ left }} IS {{ right }}{% endmacro %}
 {% macro same_number(left, right) %}{{ left }} IS {{ right }}{% endmacro %}
 
@@ -75,14 +85,6 @@ WHEN {{ type }} = 'DATE' THEN coalesce(date({{ value }}, 'unixepoch'), {{ value 
             || CASE WHEN {{ type }} LIKE '%ZONE' THEN ' UTC' ELSE '' END
 {%- endmacro %}
 
-{% macro mean(x) %}avg({{ x }}){% endmacro %}
-
-{# Right only for values that are already measured from near their mean. #}
-{% macro deviation(x, condition='') -%}
-{% set among = ' FILTER (WHERE ' ~ condition ~ ')' if condition else '' %}
-sqrt(max(0, sum(({{ x }}) * ({{ x }})){{ among }} - count({{ x }}){{ among }} * avg({{ x }}){{ among }} * avg({{ x }}){{ among }}) / (count({{ x }}){{ among }} - 1))
-{%- endmacro %}
-
 {% if namespace %}
 {# A list of numbers is a blob of doubles. Equal aggregates are computed once. #}
 {% macro list(x) %}_sql_outliers_list({{ x }}){% endmacro %}
@@ -92,8 +94,20 @@ sqrt(max(0, sum(({{ x }}) * ({{ x }})){{ among }} - count({{ x }}){{ among }} * 
 {% macro position(list, x) %}_sql_outliers_position({{ list }}, {{ x }}){% endmacro %}
 {% macro compute(name, options, numbers) %}_sql_outliers_compute({{ name | literal }}, {{ options | json | literal }}, {{ numbers }}){% endmacro %}
 {% macro quantile(x, fraction, fractions) %}_sql_outliers_quantile({{ list(x) }}, {{ fraction }}){% endmacro %}
+{% macro mean(x) %}_sql_outliers_mean({{ list(x) }}){% endmacro %}
+{% macro deviation(x, condition='') %}_sql_outliers_deviation({{ list(x) }}{{ ' FILTER (WHERE ' ~ condition ~ ')' if condition }}){% endmacro %}
+{% macro squarable(x) %}{{ x }}{% endmacro %}
 {% macro mad(x) %}_sql_outliers_mad({{ list(x) }}){% endmacro %}
 {% else %}
+{% set has_deviation = false %}
+{% macro mean(x) %}avg({{ x }}){% endmacro %}
+
+{# Right only for values that are already measured from near their mean. #}
+{% macro deviation(x, condition='') -%}
+{% set among = ' FILTER (WHERE ' ~ condition ~ ')' if condition else '' %}
+sqrt(max(0, sum(({{ x }}) * ({{ x }})){{ among }} - count({{ x }}){{ among }} * avg({{ x }}){{ among }} * avg({{ x }}){{ among }}) / (count({{ x }}){{ among }} - 1))
+{%- endmacro %}
+
 {% macro quantiles(table, keys, wanted) %}
 {% set within = 'PARTITION BY ' ~ keys | join(', ') if keys else '' %}
     SELECT {{ keys | leading }}count(*) AS rows{% for name, (x, fraction) in wanted.items() %},

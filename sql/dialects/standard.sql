@@ -1,13 +1,12 @@
 {# What templates may ask of an engine, as engine.NAME, in standard SQL. A dialect's file replaces what differs.
    It must add `number`, `type_of`, `rounded`, `time_shown` and `fail`. #}
 {% set double = 'DOUBLE PRECISION' %}
-{% set materialized = 'MATERIALIZED ' %}
 {% set not_materialized = 'NOT MATERIALIZED ' %}
-{# Hints that only an engine that works a row at a time needs: for a step that is joined to, and for a cheap one. #}
-{% set indexed = materialized %}
+{# For a cheap step that only an engine that works a row at a time would store. #}
 {% set inlined = not_materialized %}
 {% set infinity = "CAST('Infinity' AS DOUBLE PRECISION)" %}
 {% set no_limit = 'NULL' %}
+{% set first_steps = '' %}
 {# Whether a few outliers are joined back to a second read of the source by value, so that no row needs a number. #}
 {% set reads_twice = false %}
 {% set has_deviation = true %}
@@ -15,6 +14,18 @@
 {# Ends a subquery whose values would otherwise be computed again wherever they are named. #}
 {% set once = '' %}
 {% set row_number = 'row_number() OVER ()' %}
+
+{% macro step(name, hint='') %}
+{{ name }} AS {{ hint }}(
+{{ caller().rstrip() }}
+)
+{%- endmacro %}
+{# A step that is computed once. #}
+{% macro stored(name) %}{{ step(name, 'MATERIALIZED ', caller=caller) }}{% endmacro %}
+{# A step that is computed again wherever it is named. #}
+{% macro reread(name) %}{{ step(name, engine.not_materialized, caller=caller) }}{% endmacro %}
+{# A step that an engine that works a row at a time must store, to join to it. #}
+{% macro indexed(name) %}{{ engine.stored(name, caller=caller) }}{% endmacro %}
 
 {% macro column(table, name) %}{{ table }}.{{ name | identifier }}{% endmacro %}
 
@@ -24,6 +35,8 @@
 {% macro is_infinite(x) %}(abs({{ x }}) = {{ engine.infinity }}){% endmacro %}
 {% macro is_not_between(x, low, high) %}({{ x }} > {{ low }} AND {{ x }} < {{ high }}) IS NOT TRUE{% endmacro %}
 
+{# A value that later steps join on. #}
+{% macro key(value) %}{{ value }}{% endmacro %}
 {% macro same(left, right) %}{{ left }} IS NOT DISTINCT FROM {{ right }}{% endmacro %}
 {% macro same_number(left, right) %}{{ left }} = {{ right }}{% endmacro %}
 {% macro same_group(left, right, count) -%}
@@ -61,6 +74,8 @@ CASE
 
 {% macro mean(x) %}sum({{ x }}) / count(*){% endmacro %}
 {% macro deviation(x, condition='') %}stddev_samp({{ x }}){{ ' FILTER (WHERE ' ~ condition ~ ')' if condition }}{% endmacro %}
+{# For an engine whose deviation fails where a square overflows. #}
+{% macro squarable(x) %}CASE WHEN {{ x }} BETWEEN -1e140 AND 1e140 THEN {{ x }} ELSE sign({{ x }}) * 1e140 END{% endmacro %}
 {% macro quantile(x, fraction, fractions) %}percentile_cont({{ fraction }}) WITHIN GROUP (ORDER BY {{ x }}){% endmacro %}
 
 {# An aggregate: the value in the row with the highest key, among a table's rows that meet a condition. #}

@@ -19,17 +19,18 @@ ORDER BY outlier_score DESC NULLS LAST
 {% endif %}
 {% else %}
 {# Without the source's column names a key could not be dropped again, so rows are found by their values. #}
-found_points AS {{ engine.materialized }}(
+{% call engine.stored('found_points') %}
     SELECT *
     FROM (
         SELECT findings.*, {{ groups }}{{ each('x#', m) }}, row_number() OVER (PARTITION BY {{ groups }}{{ each('x#', m) }}) AS copy
         FROM findings JOIN {{ 'points' if scale == 'none' else 'unscaled_points' }} ON row_id = _outlier_key
     ) AS copies
     WHERE copy = 1
-)
+{% endcall %}
+
 SELECT source.*, {{ findings_columns }}
 FROM source CROSS JOIN found_points AS found
-WHERE {% for name in group_by %}{{ engine.same(engine.column('source', name), 'found.g' ~ loop.index) }}
+WHERE {% for name in group_by %}{{ engine.same(engine.key(engine.column('source', name)), 'found.g' ~ loop.index) }}
     AND {% endfor %}{% for name in columns %}{{ engine.same_number('found.x' ~ loop.index, engine.number(engine.column('source', name), name)) }}{{ '\n    AND ' if not loop.last }}{% endfor %}
 
 ORDER BY found.outlier_score DESC NULLS LAST

@@ -20,6 +20,7 @@
 {% set result_columns = ['is_outlier', 'outlier_score', 'outlier_rank', 'outlier_column', 'outlier_expected',
     'outlier_low', 'outlier_high', 'outlier_reason'] + extras | list %}
 WITH
+{{ engine.first_steps -}}
 {% block inputs scoped %}
 {% include 'frame/points.sql' %}
 {% endblock %}
@@ -55,7 +56,7 @@ source_scores AS (
     {% endif %}
 ),
 {% endif %}
-verdicts AS {{ engine.materialized }}(
+{% call engine.stored('verdicts') %}
     SELECT ranked.*, {{ rank }} AS rank,
         CASE WHEN score IS NOT NULL THEN {{ engine.is_infinite('score') }} OR coalesce(
         {% block flagged %}
@@ -72,12 +73,12 @@ verdicts AS {{ engine.materialized }}(
     {% if n and reference %}
     LEFT JOIN cutoffs ON {{ each(engine.same('g#', 'home#'), g if per_group else 0, ' AND ') or 'true' }}
     {% endif %}
-),
+{% endcall %},
 {% if not uses_kernel %}
 {% block explained scoped %}{% endblock %}
 {% endif %}
 {% if with_tally or not all_rows %}
-tally AS {{ engine.indexed }}(
+{% call engine.indexed('tally') %}
 {% block tally scoped %}
     SELECT
         {% if not numbered %}
@@ -90,11 +91,11 @@ tally AS {{ engine.indexed }}(
         {{ engine.at_highest('reason', 'coalesce(baseline_rows, -1)', 'verdicts', 'score IS NULL') }} AS obstacle
     FROM verdicts
 {% endblock %}
-),
+{% endcall %},
 {% endif %}
 {% macro if_flagged(value) %}{{ 'CASE WHEN is_outlier THEN ' ~ value ~ ' END' if all_rows else value }}{% endmacro %}
 {% macro if_judged(value) %}{{ 'CASE WHEN score IS NOT NULL THEN ' ~ value ~ ' END' if all_rows else value }}{% endmacro %}
-findings AS {{ engine.indexed }}(
+{% call engine.indexed('findings') %}
     SELECT
         {{ 'row_id' if numbered else each('g# AS _outlier_g#, ', g, '') ~ engine.point_key(m) }} AS _outlier_key,
         is_outlier,
@@ -116,5 +117,5 @@ findings AS {{ engine.indexed }}(
     {% if not all_rows %}
     WHERE is_outlier
     {% endif %}
-),
+{% endcall %},
 {% include ['dialects/' ~ dialect ~ '/answer.sql', 'frame/answer.sql'] %}

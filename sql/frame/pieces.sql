@@ -3,7 +3,7 @@
 {% for name in columns + group_by %}{{ types.append(engine.type_of(name)) or '' }}{% endfor %}
 {% set row_type = engine.row_type(columns + group_by) if engine.row_type is defined else none %}
 {% set blamed_type = engine.pick('blame', types) %}
-{% set blamed_name = engine.pick('blame', columns | map('literal') | list) %}
+{% set blamed_name = columns[0] | literal if one_column and m == 1 else engine.pick('blame', columns | map('literal') | list) %}
 {% set nothing_judged = "'No row could be judged: ' || obstacle || '.'" %}
 
 {# The source, with a key for each row. #}
@@ -11,7 +11,9 @@
 {% if layout and layout.row_key %}
 source AS {{ engine.not_materialized }}(SELECT {{ layout.row_key }} AS _outlier_key, * FROM {{ tables.source | relation }}),
 {%- else %}
-source AS {{ engine.materialized }}(SELECT row_number() OVER () AS _outlier_key, * FROM {{ tables.source | relation }}),
+{% call engine.stored('source') %}
+    SELECT row_number() OVER () AS _outlier_key, * FROM {{ tables.source | relation }}
+{% endcall %},
 {%- endif %}
 {%- endset %}
 

@@ -7,7 +7,7 @@
 {% set keyed = numbered and (layout or engine.reads_twice) %}
 {% set streams = uses_kernel or one_column %}
 {% macro chosen(table) %}
-        {%- for name in group_by %}{{ engine.column(table, name) }} AS g{{ loop.index }}, {% endfor %}
+        {%- for name in group_by %}{{ engine.key(engine.column(table, name)) }} AS g{{ loop.index }}, {% endfor %}
         {%- for name in columns %}{{ engine.column(table, name) }} AS v{{ loop.index }}{{ ', ' if not loop.last }}{% endfor %}
 {% endmacro %}
 {% macro numbers() %}
@@ -32,21 +32,23 @@
 source AS (SELECT * FROM {{ tables.source | relation }}),
 source_again AS (SELECT * FROM {{ tables.source_again | relation }}),
 {% else %}
-source AS {{ engine.materialized }}(SELECT * FROM {{ tables.source | relation }}),
+{% call engine.stored('source') %}
+    SELECT * FROM {{ tables.source | relation }}
+{% endcall %},
 {% endif %}
 {% if reference %}
 reference AS (SELECT * FROM {{ tables.reference | relation }}),
 {% endif %}
-{% set kept = engine.not_materialized if streams and layout and layout.is_steady else engine.materialized if one_column or not engine.reads_twice else '' %}
-{{ 'points' if scale == 'none' else 'unscaled_points' }} AS {{ kept }}(
-    SELECT {{ '_outlier_key AS row_id, ' if keyed else 'row_number() OVER () AS row_id, ' if numbered }}{{ 'true AS is_source, ' if reference }}{{ groups }}
+{% set step = engine.reread if streams and layout and layout.is_steady else engine.stored if one_column else engine.indexed %}
+{% call step('points' if scale == 'none' else 'unscaled_points') %}
+    SELECT {{ engine.key('_outlier_key') ~ ' AS row_id, ' if keyed else 'row_number() OVER () AS row_id, ' if numbered }}{{ 'true AS is_source, ' if reference }}{{ groups }}
 {{ numbers() }}    FROM (SELECT {{ '_outlier_key, ' if keyed }}{{ chosen('source') }} FROM source) AS chosen
     {% if reference %}
     UNION ALL
     SELECT {{ ('0, ' if streams else '-row_number() OVER (), ') if numbered }}false, {{ groups }}
 {{ numbers() }}    FROM (SELECT {{ chosen('reference') }} FROM reference) AS chosen
     {% endif %}
-),
+{% endcall %},
 {% if scale != 'none' %}
 {% include 'frame/weights.sql' %}
 {% endif %}

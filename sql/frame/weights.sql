@@ -19,7 +19,7 @@ limits AS (
 {% endif %}
 spreads AS (
     SELECT {{ each('baseline_values.g#, ', g, '') }}
-        {{ each('min(centre#) AS centre#, ' ~ engine.deviation('x# - origin#') ~ ' AS deviation#', m, ',\n        ') }}{% if winsorized %},
+        {{ each('min(centre#) AS centre#, ' ~ engine.deviation('x# - origin#', 'x# IS NOT NULL') ~ ' AS deviation#', m, ',\n        ') }}{% if winsorized %},
         {{ each('min(low#) AS middle#, ' ~ engine.deviation(pulled_in ~ ' - low#', 'x# IS NOT NULL AND low# < high#') ~ ' AS winsorized#', m, ',\n        ') }}{% endif %}
 
     FROM baseline_values
@@ -29,7 +29,7 @@ spreads AS (
     {% endif %}
     {{ by_group | replace('g', 'baseline_values.g') }}
 ),
-weights AS {{ engine.materialized }}(
+{% call engine.stored('weights') %}
     SELECT {{ groups }}{{ each('centre#', m) }},
     {% for axis in range(1, m + 1) %}
         CASE
@@ -41,16 +41,16 @@ weights AS {{ engine.materialized }}(
         END AS w{{ axis }}{{ ',' if not loop.last }}
     {% endfor %}
     FROM spreads
-),
+{% endcall %},
 {% if reference %}
 {# A new value against a constant reference is infinitely far, so no search is needed. #}
 {% set is_novel = 'w# = 0 AND NOT ' ~ engine.is_missing('x#') ~ ' AND abs(x# - centre#) > ' ~ noise.SAME_VALUE | literal ~ ' * abs(centre#)' %}
-marked_points AS {{ engine.materialized }}(
+{% call engine.stored('marked_points') %}
     SELECT unscaled_points.*, {{ each('centre#', m) }}, CASE
         {{ each('WHEN is_source AND ' ~ is_novel ~ ' THEN #', m, '\n        ') }}
     END AS blame
     FROM unscaled_points LEFT JOIN weights ON {{ engine.same_group('unscaled_points', 'weights', g) }}
-),
+{% endcall %},
 novel_points AS (
     SELECT *, {{ engine.pick('blame', several('x#', m)) }} AS value, {{ engine.pick('blame', several('centre#', m)) }} AS expected,
         {{ pieces.blamed_type }} AS type

@@ -12,7 +12,7 @@
 {% include 'neighbours/layers.sql' %}
 
 {% block measures %}{% endblock %}
-scores AS {{ engine.indexed }}(
+{% call engine.indexed('scores') %}
     SELECT {{ groups }}row_id, {{ 'CAST(is_source AS INTEGER)' if reference else 1 }} AS tally, baseline_rows, detail,
         CASE WHEN {{ any_infinite }} THEN {{ engine.infinity }} ELSE score END AS score,
         CAST(NULL AS INTEGER) AS blame, {% for name in ('expected', 'low', 'high') %}CAST(NULL AS {{ engine.double }}) AS {{ name }}, {% endfor %}
@@ -25,7 +25,7 @@ scores AS {{ engine.indexed }}(
             ELSE {{ too_few | sentence(rows=pieces.rows_shown('baseline_rows')) }}
         END AS reason
     FROM points LEFT JOIN queries USING (row_id) LEFT JOIN measures USING (row_id)
-),
+{% endcall %},
 {% endif %}
 {% endblock %}
 

@@ -9,13 +9,13 @@
 {% set place = engine.least([engine.greatest(['c#' ~ (' * w#' if weighted else '') ~ ' / ' ~ side | literal, '-1e12']), '1e12']) %}
 {% set members = 'count(*) FILTER (WHERE in_baseline)' %}
 {% set baseline_rows = 'CAST(sum(' ~ members ~ ') OVER (PARTITION BY layer) AS BIGINT)' %}
-gridded_points AS {{ engine.materialized }}(
-    SELECT *, {{ each('CAST(floor(' ~ place ~ ') AS BIGINT) AS i#', axes) }}
+{% call engine.stored('gridded_points') %}
+    SELECT *, {{ each(engine.key('CAST(floor(' ~ place ~ ') AS BIGINT)') ~ ' AS i#', axes) }}
     FROM located_points
-),
-cell_counts AS {{ engine.materialized }}(
+{% endcall %},
+{% call engine.stored('cell_counts') %}
     SELECT row_number() OVER () AS cell_id, layer, {{ cell }},
-        {{ each('CAST(floor(CAST(i# AS ' ~ engine.double ~ ') / ' ~ cells_a_block ~ ') AS BIGINT) AS block#', axes) }},
+        {{ each(engine.key('CAST(floor(CAST(i# AS ' ~ engine.double ~ ') / ' ~ cells_a_block ~ ') AS BIGINT)') ~ ' AS block#', axes) }},
         {{ each('min(c#) AS low#, max(c#) AS high#' ~ (', min(w#) AS w#' if weighted else ''), axes) }},
         count(*) FILTER (WHERE is_query) AS judged_rows,
         {{ members }} AS members,
@@ -23,8 +23,8 @@ cell_counts AS {{ engine.materialized }}(
         {{ baseline_rows }} - {{ 0 if reference else 1 }} AS others
     FROM gridded_points
     GROUP BY layer, {{ cell }}
-),
-sparse_cells AS {{ engine.materialized }}(
+{% endcall %},
+{% call engine.stored('sparse_cells') %}
     SELECT own.*
     FROM cell_counts AS own
     WHERE judged_rows > 0
@@ -32,18 +32,18 @@ sparse_cells AS {{ engine.materialized }}(
         AND ({{ rule.is_outlier('members - baseline_rows + others', 'others') }}
             OR NOT {{ surely_near | replace('other.', 'own.') }})
     {% endif %}
-),
+{% endcall %},
 steps(step) AS (VALUES (-1), (0), (1)),
-adjacent_blocks AS {{ engine.materialized }}(
+{% call engine.stored('adjacent_blocks') %}
     SELECT sparse_cells.*, {{ each('block# + steps#.step AS next#', axes) }}
     FROM sparse_cells {{ each('CROSS JOIN steps AS steps#', axes, ' ') }}
-),
-cell_neighbours AS {{ engine.materialized }}(
+{% endcall %},
+{% call engine.stored('cell_neighbours') %}
     SELECT own.cell_id, other.cell_id AS other_id, other.members, {{ surely_near }} AS surely_near
     FROM adjacent_blocks AS own
     JOIN cell_counts AS other ON other.layer = own.layer AND {{ each('other.block# = own.next#', axes, ' AND ') }}
     WHERE {{ metrics.of_gaps(engine.greatest(['other.low# - own.high#', 'own.low# - other.high#', 0]), 'own') }} <= {{ d | literal }}
-),
+{% endcall %},
 cell_bounds AS (
     SELECT sparse_cells.*, surely,
         {{ engine.greatest(['surely - baseline_rows + others', 0]) }} AS near_at_least,
@@ -55,7 +55,7 @@ cell_bounds AS (
         GROUP BY cell_id
     ) AS reachable USING (cell_id)
 ),
-cell_verdicts AS {{ engine.materialized }}(
+{% call engine.stored('cell_verdicts') %}
     SELECT *, CASE
         WHEN baseline_rows = 0 OR NOT {{ rule.is_outlier('0', 'others') }} THEN 'not judged'
         WHEN NOT {{ rule.is_outlier('near_at_least', 'others') }} THEN 'normal'
@@ -63,4 +63,4 @@ cell_verdicts AS {{ engine.materialized }}(
         ELSE 'compare'
     END AS verdict
     FROM cell_bounds
-),
+{% endcall %},

@@ -6,11 +6,11 @@
 finite_points AS (
     SELECT * FROM points WHERE NOT ({{ each(engine.is_infinite('x#'), m, ' OR ') }})
 ),
-layers AS {{ engine.materialized }}(
+{% call engine.stored('layers') %}
     SELECT row_number() OVER () AS layer, *
     FROM (SELECT DISTINCT {{ groups }}{{ each('NOT ' ~ is_missing ~ ' AS has#', m) }} FROM finite_points) AS patterns
     WHERE {{ each('has#', m, ' AND ' if metric == 'haversine' else ' OR ') }}
-),
+{% endcall %},
 layered_points AS (
     SELECT layer, row_id,
         {{ 'NOT is_source' if reference else 'true' }} AS in_baseline,
@@ -26,7 +26,7 @@ layered_points AS (
     LEFT JOIN weights ON {{ engine.same_group('finite_points', 'weights', g) }}
     {% endif %}
 ),
-located_points AS {{ engine.materialized }}(
+{% call engine.stored('located_points') %}
     {% if metric == 'haversine' %}
     SELECT *{% for axis in (1, 2, 3) %},
         {{ metrics.on_sphere('v1', 'v2', axis) }} AS c{{ axis }}{% endfor %}
@@ -42,11 +42,11 @@ located_points AS {{ engine.materialized }}(
     {% else %}
     SELECT *, {{ each('v# AS c#', m) }} FROM layered_points
     {% endif %}
-),
+{% endcall %},
 baseline AS {{ engine.inlined }}(SELECT * FROM located_points WHERE in_baseline),
-queries AS {{ engine.indexed }}(
+{% call engine.indexed('queries') %}
     SELECT *, baseline_rows - CAST(in_baseline AS INTEGER) AS others
     FROM located_points
     JOIN (SELECT layer, count(*) FILTER (WHERE in_baseline) AS baseline_rows FROM located_points GROUP BY layer) AS sizes USING (layer)
     WHERE is_query
-),
+{% endcall %},

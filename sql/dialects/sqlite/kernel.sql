@@ -8,7 +8,9 @@
     FROM {{ table }}{{ ' CROSS JOIN batches ON ' ~ engine.same_group(table, 'batches', g) if g }}
 {%- endmacro %}
 {% if g %}
-batches AS MATERIALIZED (SELECT row_number() OVER () - 1 AS batch, * FROM (SELECT DISTINCT {{ each('g#', g) }} FROM points)),
+{% call engine.stored('batches') %}
+    SELECT row_number() OVER () - 1 AS batch, * FROM (SELECT DISTINCT {{ each('g#', g) }} FROM points)
+{% endcall %},
 {% endif %}
 kernel_rows AS (
 {{ rows_of('points', 'row_id', 'is_source' if reference else 1, 'x#') }}
@@ -17,13 +19,14 @@ kernel_rows AS (
 {{ rows_of('weights', 0, 2, 'w#') }}
     {% endif %}
 ),
-{{ 'batch_scores' if g else 'scores' }} AS MATERIALIZED (
+{% call engine.stored('batch_scores' if g else 'scores') %}
 {% call engine.from_python(
     'kernel', dict(method=method, options=options, keys=keys), 'numbers', 'row_id', keys + several('x#', m),
     'kernel_rows', ['batch'] * (g > 0) + fields,
 ) %}{{ pieces.row_type }}{% endcall %}
-
-),
+{% endcall %},
 {% if g %}
-scores AS MATERIALIZED (SELECT {{ groups }}{{ fields | join(', ') }} FROM batch_scores CROSS JOIN batches USING (batch)),
+{% call engine.stored('scores') %}
+    SELECT {{ groups }}{{ fields | join(', ') }} FROM batch_scores CROSS JOIN batches USING (batch)
+{% endcall %},
 {% endif %}

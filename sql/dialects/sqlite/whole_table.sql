@@ -14,11 +14,10 @@ table_rows(row_id, {{ each('v#', width) }}) AS (
     SELECT NULL{{ padded('reference', layout.reference_columns) }}
     {% endif %}
 ),
-table_findings AS MATERIALIZED (
+{% call engine.stored('table_findings') %}
 {% call engine.from_python(
     'table', dict(method=method, options=options, source=layout.columns, reference=layout.reference_columns),
     'values', 'row_id', several('v#', width), 'table_rows',
     ['row_id', 'tally', 'score', 'expected', 'low', 'high', 'name', 'label', 'reason', 'batch', 'verdict'],
 ) %}NULL{% endcall %}
-
-)
+{% endcall %}

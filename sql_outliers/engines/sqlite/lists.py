@@ -1,8 +1,10 @@
 """Lists of numbers, which SQLite holds as blobs of doubles."""
 
 import json
+import math
 import struct
 from array import array
+from collections.abc import Callable
 
 import numpy as np
 
@@ -31,6 +33,27 @@ def position(numbers: bytes | None, wanted: float | None) -> int | None:
     return next((place for place, number in enumerate(array("d", numbers or b""), 1) if number == wanted), None)
 
 
+def mean(numbers: bytes | None) -> float | None:
+    """Infinity where the sum overflows."""
+    if not numbers:
+        return None
+    with np.errstate(all="ignore"):
+        return _or_infinity(np.frombuffer(numbers).sum() / (len(numbers) // 8))
+
+
+def deviation(numbers: bytes | None) -> float | None:
+    if len(values := np.frombuffer(numbers or b"")) < 2:
+        return None
+    with np.errstate(all="ignore"):
+        gaps = values - values.sum() / len(values)
+        # The gaps' own sum is the rounding error of the mean.
+        return _or_infinity(np.sqrt(abs((gaps * gaps).sum() - gaps.sum() ** 2 / len(gaps)) / (len(gaps) - 1)))
+
+
+def _or_infinity(value: float) -> float:
+    return math.inf if math.isnan(value) else float(value)
+
+
 def quantile(numbers: bytes | None, fraction: float) -> float | None:
     return _quantile(np.frombuffer(numbers), fraction) if numbers else None
 
@@ -56,3 +79,6 @@ def compute(name: str, options: str, numbers: bytes | None) -> bytes:
     values, function = np.frombuffer(numbers or b""), METHODS[name].compute
     assert function is not None
     return function(values, np.array([0, len(values)]), json.loads(options))[0].tobytes()
+
+
+FUNCTIONS: tuple[Callable[..., object], ...] = (item, position, mean, deviation, quantile, mad, compute)

@@ -52,7 +52,7 @@ def _add_internals(con: Any) -> None:
     exchange = Exchange()
     for name, make in {"numbers": exchange.numbers, "values": exchange.values, "list": lists.List}.items():
         add_aggregate(con, f"_sql_outliers_{name}", make)
-    for function in (lists.item, lists.position, lists.quantile, lists.mad, lists.compute, json_members):
+    for function in (*lists.FUNCTIONS, json_members):
         add_function(con, f"_sql_outliers_{function.__name__}", function, deterministic=True)
     for function in (exchange.run, exchange.field, exchange.problem, exchange.forget):
         add_function(con, f"_sql_outliers_{function.__name__}", function)
