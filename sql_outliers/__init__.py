@@ -20,6 +20,7 @@ _HOMES = {
     "check": "frontends.checks",
     "assert_no_outliers": "frontends.checks",
     "sql": "frontends.functions",
+    "load_ipython_extension": "frontends.notebook",
     "Result": "frontends.result",
 }
 

@@ -1,3 +1,3 @@
-from .frontends.cli import main
+from .frontends.cli.app import main
 
 main()

@@ -17,6 +17,7 @@ _kernels = b"".join(path.read_bytes() for path in sorted((ROOT / "sql_outliers" 
 os.environ["NUMBA_CACHE_DIR"] = str(
     Path(tempfile.gettempdir(), "sql_outliers_" + hashlib.sha256(_kernels).hexdigest()[:16])
 )
+os.environ["PLOOMBER_STATS_ENABLED"] = os.environ["PLOOMBER_VERSION_CHECK_ENABLED"] = "false"  # JupySQL's
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,8 @@
 """Short ways to store a table and to call a function through SQL."""
 
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -40,6 +42,11 @@ def call(con, method, source="t", columns="x", **options):
         return con.call(method, str(source), columns, **options)
     named = "".join(f', "{name}" := ?' for name in options)
     return query(con, f"FROM outlier.{method}(?, ?{named})", [str(source), columns, *options.values()])
+
+
+def run_command(*arguments, **options):
+    command = [sys.executable, "-m", "sql_outliers", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, **options)
 
 
 def column(rows, name):

@@ -35,10 +35,18 @@ CASE
 
 {% block scores %}
 baseline_values AS {{ engine.not_materialized }}(
+{# SQLite copies a step's text wherever it is named, so a branch for each of many columns would fill its memory. #}
+{% if m > 4 and not engine.reads_twice %}
+    SELECT {{ groups }}blame, x FROM (
+{{ engine.unpivoted('points', m) }}{{ engine.once }}
+    ) AS point_cells
+    WHERE {{ engine.is_finite('x') }}{{ ' AND NOT is_source' if reference }}
+{% else %}
 {% for name in columns %}
     SELECT {{ groups }}{{ loop.index ~ ' AS blame, ' if m > 1 }}x{{ loop.index }} AS x FROM points
     WHERE {{ engine.is_finite('x' ~ loop.index) }}{{ ' AND NOT is_source' if reference }}{{ '\n    UNION ALL' if not loop.last }}
 {% endfor %}
+{% endif %}
 ),
 {% block fits %}{% endblock %}
 {% set can_judge = 'rows > 1' ~ ('' if reference else ' AND highest > cut') %}

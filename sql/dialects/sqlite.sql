@@ -72,7 +72,10 @@ coalesce((
     ), 'DOUBLE')
 {%- endmacro %}
 
-{% macro row_type(names) %}'(' || {% for name in names %}{{ type_of(name) }} || '{{ ")" if loop.last else ", " }}'{{ ' || ' if not loop.last }}{% endfor %}{% endmacro %}
+{# In brackets twenty at a time, since an expression may be only so deep. #}
+{% macro row_type(names) -%}
+'(' || rtrim({% for some in names | batch(20) %}({% for name in some %}{{ type_of(name) }} || ', '{{ ' || ' if not loop.last }}{% endfor %}){{ ' || ' if not loop.last }}{% endfor %}, ', ') || ')'
+{%- endmacro %}
 
 {# round() stops at 30 places. #}
 {% macro rounded(value, scale) -%}

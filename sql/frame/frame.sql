@@ -118,4 +118,6 @@ source_scores AS (
     WHERE is_outlier
     {% endif %}
 {% endcall %},
+{% block answer scoped %}
 {% include ['dialects/' ~ dialect ~ '/answer.sql', 'frame/answer.sql'] %}
+{% endblock %}

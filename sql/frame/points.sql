@@ -39,7 +39,7 @@ source_again AS (SELECT * FROM {{ tables.source_again | relation }}),
 {% if reference %}
 reference AS (SELECT * FROM {{ tables.reference | relation }}),
 {% endif %}
-{% set step = engine.reread if streams and layout and layout.is_steady else engine.stored if one_column else engine.indexed %}
+{% set step = engine.reread if streams and layout and layout.is_steady and (uses_kernel or m <= 4) else engine.stored if one_column else engine.indexed %}
 {% call step('points' if scale == 'none' else 'unscaled_points') %}
     SELECT {{ engine.key('_outlier_key') ~ ' AS row_id, ' if keyed else 'row_number() OVER () AS row_id, ' if numbered }}{{ 'true AS is_source, ' if reference }}{{ groups }}
 {{ numbers() }}    FROM (SELECT {{ '_outlier_key, ' if keyed }}{{ chosen('source') }} FROM source) AS chosen

@@ -57,6 +57,10 @@ def _table(parts: list[pa.Array]) -> Table:
     return Table(columns, slice(0, sizes[0]), slice(sum(sizes[:-1]), sum(sizes)), has_reference=len(parts) > 1)
 
 
+def read_column(name: str, values: pa.Array) -> Column:
+    return _column(name, [values], [len(values)])
+
+
 def _column(name: str, parts: list[pa.Array | None], sizes: list[int]) -> Column:
     """Its kind is the reference's. Where the source's differs, its values there count as missing."""
     present = [part for part in parts if part is not None]

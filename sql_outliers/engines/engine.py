@@ -28,6 +28,9 @@ class Engine(Protocol):
     def run_call(self, con: Any, call: Call, variables: Mapping[str, Any]) -> Answer:
         """`variables` are where the names of data frames are looked up."""
 
+    def run_sql(self, con: Any, statements: str) -> Answer:
+        """The user's own SQL, with the functions registered. The answer is the last statement's."""
+
     def create_view(self, con: Any, name: str, call: Call) -> None: ...
 
     def append_rows(self, con: Any, name: str, rows: "pa.Table") -> None:

@@ -1,12 +1,11 @@
 """What some checks found, for people, as JSON and as JUnit XML."""
 
-import json
-import math
 from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
+from .formats import as_json
 from .terminal import inert
 
 if TYPE_CHECKING:
@@ -102,16 +101,3 @@ class Report:
                 ElementTree.SubElement(case, "system-out").text = details
         ElementTree.indent(suite)
         return ElementTree.tostring(suite).decode()
-
-
-def as_json(value: object, indent: int | None = None) -> str:
-    return json.dumps(_finite(value), default=str, indent=indent)
-
-
-def _finite(value: Any) -> Any:
-    """JSON has no Infinity or NaN, so they become text."""
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_finite, value))
-    return json.dumps(value) if isinstance(value, float) and not math.isfinite(value) else value

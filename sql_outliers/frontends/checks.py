@@ -15,7 +15,8 @@ from ..engines.engine import engine_of, is_connection, open_database
 from ..errors import OutlierError
 from ..planner.call import by_name
 from .check_file import Check, CheckFile, read_check, read_check_file
-from .check_report import ERROR, FAIL, PASS, WARN, Outcome, Report, as_json
+from .check_report import ERROR, FAIL, PASS, WARN, Outcome, Report
+from .formats import as_json
 from .functions import caller_variables, run
 
 _STORED = pa.schema(

@@ -1,10 +1,15 @@
 """The Python functions: one for each method, `register`, `sql` and `create_view`."""
 
+import os
 import re
 import sys
+from collections import ChainMap
 from collections.abc import Callable, Mapping
+from functools import cache
 from inspect import Parameter, Signature
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any
+
+import duckdb
 
 from ..engines.engine import engine_of
 from ..errors import OutlierError
@@ -12,16 +17,20 @@ from ..methods.method import Method
 from ..planner.call import by_name, check_call
 from ..planner.plain import plain_sql
 from ..planner.render import DEFAULT_NAMESPACE
-from .result import Result
+from .frames import is_frame, named_frames
+from .result import Origin, Result
 
-Connection = TypeVar("Connection")
+if TYPE_CHECKING:
+    from .files.workspace import Workspace
 
 
-def register(con: Connection, namespace: str = DEFAULT_NAMESPACE) -> Connection:
+def register(con: Any = None, namespace: str = DEFAULT_NAMESPACE) -> Any:
     """Make the functions available in SQL: `outlier.knn(...)` on DuckDB, `outlier_knn(...)` on APSW.
 
-    Nothing is written to the database, and calling this again does nothing. Returns `con`.
+    Nothing is written to the database, and calling this again does nothing. Returns `con`, which without one
+    is DuckDB's default connection.
     """
+    con = duckdb.default_connection() if con is None or con is duckdb else con
     if not isinstance(namespace, str) or not re.fullmatch(r"[A-Za-z_]\w*", namespace):
         raise OutlierError(f"namespace must be a plain name such as 'odd', but it is {namespace!r}.")
     engine_of(con).register(con, namespace)
@@ -54,22 +63,50 @@ def create_view(con: Any, name: str, method: str, /, *inputs: Any, **options: An
 
 def run(con: Any, method: str, arguments: Mapping[str, Any], variables: Mapping[str, Any]) -> Result:
     """Run a method. `variables` are where the names of data frames are looked up."""
-    arguments, variables = dict(arguments), dict(variables)
-    for role in ("source", "reference"):
-        if hasattr(arguments.get(role), "__arrow_c_stream__") or hasattr(arguments.get(role), "columns"):
-            variables[f"_outlier_{role}"], arguments[role] = arguments[role], f"_outlier_{role}"
-    return Result(engine_of(con).run_call(con, check_call(method, arguments), variables))
+    arguments, frames = named_frames(arguments, variables)
+    return _run(Origin(con, check_call(method, arguments), frames))
 
 
-def caller_variables() -> dict[str, Any]:
+def run_on_files(workspace: "Workspace", method: str, arguments: Mapping[str, Any]) -> Result:
+    arguments, frames = named_frames(workspace.tables(arguments), {})
+    call = check_call(method, arguments)
+    workspace.prepare(call)
+    return _run(Origin(workspace.con, call, frames, workspace))
+
+
+def _run(origin: Origin) -> Result:
+    return Result(engine_of(origin.con).run_call(origin.con, origin.call, origin.variables), origin)
+
+
+def _run_without_connection(method: str, arguments: Mapping[str, Any], variables: Mapping[str, Any]) -> Result:
+    source = arguments.get("source")
+    if not isinstance(source, str) or is_frame(variables.get(source)):
+        return run(_own_database(os.getpid()).cursor(), method, arguments, variables)
+    from .files.settings import take_settings
+    from .files.workspace import Workspace
+
+    settings, arguments = take_settings(arguments)
+    return run_on_files(Workspace(source, settings), method, arguments)
+
+
+@cache
+def _own_database(process: int) -> Any:
+    """One for each process, since a forked child has none of its parent's threads."""
+    return duckdb.connect()
+
+
+def caller_variables() -> Mapping[str, Any]:
     """Those of the code that called the function that calls this."""
     caller = sys._getframe(2)
-    return {**caller.f_globals, **caller.f_locals}
+    return ChainMap(caller.f_locals, caller.f_globals)
 
 
 def function_for(method: Method) -> Callable[..., Result]:
-    def function(con: Any, /, *inputs: Any, **options: Any) -> Result:
-        return run(con, method.name, by_name(method.name, inputs, options), caller_variables())
+    def function(*inputs: Any, **options: Any) -> Result:
+        if inputs and not is_frame(inputs[0]) and not isinstance(inputs[0], str | os.PathLike):
+            engine_of(inputs[0])
+            return run(inputs[0], method.name, by_name(method.name, inputs[1:], options), caller_variables())
+        return _run_without_connection(method.name, by_name(method.name, inputs, options), caller_variables())
 
     parameters = [Parameter("con", Parameter.POSITIONAL_ONLY)]
     for option in method.parameters:
@@ -79,6 +116,11 @@ def function_for(method: Method) -> Callable[..., Result]:
     function.__name__ = function.__qualname__ = method.name
     function.__module__ = "sql_outliers"
     function.__doc__ = "\n".join(
-        [method.summary, "", *(f"{option.name}: {option.help}" for option in method.parameters)]
+        [
+            method.summary,
+            "",
+            "con: A connection. Leave it out for a data frame or a file.",
+            *(f"{option.name}: {option.help}" for option in method.parameters),
+        ]
     )
     return function

@@ -9,6 +9,9 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
+from numba.core import event
+
+from . import activity
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -16,6 +19,17 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 
 # Nodes hold int32. Widening it on reading keeps each helper to one signature.
 widen = cast(Callable[[Any], int], np.int64)
+
+
+class _Compilations(event.Listener):  # type: ignore[misc]
+    def on_start(self, started: object) -> None:
+        activity.compilations.append(started)
+
+    def on_end(self, _: object) -> None:
+        activity.compilations.pop()
+
+
+event.register("numba:compile", _Compilations())
 
 
 def kernel(function: Function) -> Function:

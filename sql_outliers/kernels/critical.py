@@ -56,7 +56,7 @@ def grubbs_series(alpha: float) -> Series:
         return grubbs_critical(rows, np.full_like(rows, alpha))
 
     for degree in (64, 128, 256, 512, 1024):
-        weights = chebyshev.chebinterpolate(exact, degree)
+        weights = chebyshev.Chebyshev.interpolate(exact, degree).coef
         if len(needed := chebyshev.chebtrim(weights, 2e-12)) < degree * 0.9:
             break
     return Series(needed.tolist(), middle, reach)

@@ -43,6 +43,10 @@ class Gaussians:
         means: Floats = self.frames[:, ORIGIN] + self.frames[:, CENTRE] / self.frames[:, SCALE]
         return means
 
+    def covariance(self, group: int) -> Floats:
+        unwhiten: Floats = np.linalg.pinv(self.whiteners[group] * self.frames[group, SCALE])
+        return unwhiten @ unwhiten.T
+
     def inflate(self, factors: Floats) -> None:
         """Multiply each covariance by a factor."""
         self.whiteners /= np.sqrt(factors)[:, None, None]

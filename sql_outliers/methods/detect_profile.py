@@ -17,6 +17,8 @@ def plan_for(table: Table, options: Options) -> Plan:
     for column in (*plan.measures, *plan.spelt, *map(table.column, plan.group_by)):
         if column.mismatch:
             raise OutlierError(f"{column.name} {column.mismatch}. Make them agree, or leave it out of columns.")
+        if column.doubt:
+            raise OutlierError(f"{column.name} {column.doubt}. Make it a number in a CTE, or leave it out of columns.")
     return plan
 
 

@@ -14,6 +14,12 @@ from ..methods.method import Method
 class Call:
     name: str
     arguments: tuple[tuple[str, Any], ...]  # every parameter, checked or at its default
+    # To ask about the call's rows and not for its answer: a template, and the values that it needs.
+    question: tuple[str, tuple[tuple[str, Any], ...]] | None = None
+
+    @property
+    def judges_rows(self) -> bool:
+        return self.method.judges_rows and not self.question
 
     @property
     def method(self) -> Method:

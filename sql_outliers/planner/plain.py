@@ -23,6 +23,4 @@ def plain_sql(call: Call, dialect: str) -> str:
         return "-- Run this after sql_outliers.register(con).\n" * bool(needs_python) + query
     what = f"algorithm {arguments['algorithm']!r}" if call.method.without_python else call.name
     served = ", ".join(name for name, method in METHODS.items() if method.without_python)
-    raise OutlierError(
-        f"{what} needs Python, so it has no plain SQL for {dialect}. These have, with their default algorithm: {served}."
-    )
+    raise OutlierError(f"{what} needs Python, so it has no plain SQL for {dialect}. These have, by default: {served}.")

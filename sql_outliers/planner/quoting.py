@@ -1,7 +1,9 @@
 """The one place where names and values become SQL."""
 
+import glob
 import math
 import re
+from pathlib import Path
 
 from ..errors import OutlierError
 
@@ -27,6 +29,11 @@ def literal(value: object) -> str:
     if isinstance(value, tuple | list):
         return "[" + ", ".join(map(literal, value)) + "]"
     return "'" + str(value).replace("'", "''") + "'"
+
+
+def file_literal(path: Path) -> str:
+    """DuckDB takes every path as a pattern."""
+    return literal(glob.escape(str(path.absolute())))
 
 
 def name_parts(name: str) -> list[str]:

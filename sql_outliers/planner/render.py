@@ -49,20 +49,22 @@ def plan(
     options |= call.method.prepare(options)
     values: dict[str, Any] = {**_DEFAULTS, "uses_kernel": call.method.kernel is not None, **options}
     values |= {"method": call.name, "options": options, "with_tally": with_tally, "layout": layout}
+    template, needs = call.question or (f"{call.name}.sql", ())
+    values |= dict(needs)
     groups = len(values["group_by"])
     values |= {"m": len(values["columns"]), "g": groups, "groups": each("g#, ", groups, "")}
     # Not GROUP BY ALL, which ignores collations on DuckDB 1.4.
     values["by_group"] = f"GROUP BY {each('g#', groups)}" if groups else ""
 
     roles = {"source": "source", "source_again": "source", "reference": "reference"}
-    tables = {step: options[role] for step, role in roles.items() if options.get(role)}
-    query = render(f"{call.name}.sql", dialect, namespace, tables=tables, **values)
+    tables = {step: values[role] for step, role in roles.items() if values.get(role)}
+    query = render(template, dialect, namespace, tables=tables, **values)
     taken = {parts[0].lower() for parts in map(name_parts, tables.values()) if len(parts) == 1}
     if taken.isdisjoint(_STEP_NAME.findall(query)):
         return query
     # A step has the name of the user's table, so that table gets another in an outer scope.
     aliases = {step: _unused(f"users_{step}", taken) for step in tables}
-    query = render(f"{call.name}.sql", dialect, namespace, tables=aliases, **values)
+    query = render(template, dialect, namespace, tables=aliases, **values)
     return render("frame/aliased.sql", dialect, namespace, tables=tables, aliases=aliases, query=query)
 
 

@@ -16,22 +16,29 @@ from ...planner.render import DEFAULT_NAMESPACE, plan
 from ..engine import Answer
 from .registration import NamespaceTaken, register
 
-__all__ = ["append_rows", "create_view", "open_file", "register", "run_call", "table_names"]
+__all__ = ["append_rows", "create_view", "open_file", "register", "run_call", "run_sql", "table_names"]
 
 _SPARE_NAMESPACE = "_sql_outliers"
 _TALLY = ["_outlier_judged", "_outlier_unjudged"]
 
 
 def run_call(con: Any, call: Call, variables: Mapping[str, Any]) -> Answer:
-    query = plan(call, namespace=_namespace(con), with_tally=call.method.judges_rows)
+    query = plan(call, namespace=_namespace(con), with_tally=call.judges_rows)
     with clear_errors():
         con.execute("SELECT 1").fetchall()  # DuckDB 2 refuses con.sql while a result is only partly fetched.
         # DuckDB looks for data frames among the variables of the code that calls it, so that code gets these.
         table = eval("_con.sql(_query).to_arrow_table()", {**variables, "_con": con, "_query": query})
-    if not call.method.judges_rows:
+    if not call.judges_rows:
         return Answer(table)
     judged, unjudged = (table[name][-1].as_py() for name in _TALLY)
     return Answer(table.slice(0, len(table) - 1).drop_columns(_TALLY), judged, unjudged)
+
+
+def run_sql(con: Any, statements: str) -> Answer:
+    _namespace(con)
+    with clear_errors(keep_line=True):
+        rows = con.sql(statements)
+        return Answer(pa.table({"result": pa.nulls(0)}) if rows is None else rows.to_arrow_table())
 
 
 def create_view(con: Any, name: str, call: Call) -> None:
@@ -57,7 +64,8 @@ def open_file(path: Path, read_only: bool) -> duckdb.DuckDBPyConnection:
 
 def table_names(con: Any) -> list[str]:
     listing = "SELECT table_schema, table_name FROM information_schema.tables WHERE table_catalog = current_database()"
-    return [name if schema == "main" else f"{schema}.{name}" for schema, name in con.execute(listing).fetchall()]
+    paths = (path[1:] if path[0] == "main" else path for path in con.execute(listing).fetchall())
+    return [".".join(part if part.isidentifier() else identifier(part) for part in path) for path in paths]
 
 
 def _namespace(con: Any) -> str:
@@ -69,14 +77,14 @@ def _namespace(con: Any) -> str:
 
 
 @contextmanager
-def clear_errors() -> Iterator[None]:
+def clear_errors(keep_line: bool = False) -> Iterator[None]:
     """Raise DuckDB's message without its error class, or its quotation of SQL that the user never wrote."""
     try:
         yield
     except (duckdb.InterruptException, duckdb.InternalError):
         raise
     except duckdb.Error as error:
-        message = re.sub(r"\A[\w ]+ Error: |\s*\nLINE \d+:.*", "", str(error), flags=re.DOTALL)
+        message = re.sub(r"\A[\w ]+ Error: " + r"|\s*\nLINE \d+:.*" * (not keep_line), "", str(error), flags=re.DOTALL)
         if re.search(r"_sql_outliers_\w+ does not exist", message):
             message = (
                 "This transaction began before the functions were registered. Commit it, or call register(con) first."

@@ -1,24 +1,22 @@
 """Runs a call from Python on a SQLite connection."""
 
 import json
-import sqlite3
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from ...errors import OutlierError
 from ...planner.call import Call
 from ...planner.quoting import identifier, relation
 from ..engine import Answer
-from .driver import fetch, fetch_named
+from .driver import connect, fetch, fetch_named
 from .query import query_for
 from .registration import register
 from .schema import relations
 from .values import as_table
 
-__all__ = ["append_rows", "create_view", "open_file", "register", "run_call", "table_names"]
+__all__ = ["append_rows", "create_view", "open_file", "register", "run_call", "run_sql", "table_names"]
 
 _JSON_COLUMNS = {"pairs": ("a", "b"), "cells": ("columns", "cell")}
 
@@ -26,11 +24,11 @@ _JSON_COLUMNS = {"pairs": ("a", "b"), "cells": ("columns", "cell")}
 def run_call(con: Any, call: Call, variables: Mapping[str, Any]) -> Answer:
     register(con)
     try:
-        names, rows = fetch_named(con, query_for(con, call, with_tally=call.method.judges_rows))
+        names, rows = fetch_named(con, query_for(con, call, with_tally=call.judges_rows))
     finally:
         fetch(con, "SELECT _sql_outliers_forget()")
     counts = (None, None)
-    if call.method.judges_rows:
+    if call.judges_rows:
         names, counts, verdict = names[:-2], rows.pop()[-2:], names.index("is_outlier")
         truth = {0: False, 1: True, None: None}
         rows = [(*row[:verdict], truth[row[verdict]], *row[verdict + 1 : -2]) for row in rows]
@@ -40,6 +38,11 @@ def run_call(con: Any, call: Call, variables: Mapping[str, Any]) -> Answer:
             for row in rows
         ]
     return Answer(as_table(names, rows), *counts, rows)
+
+
+def run_sql(con: Any, statements: str) -> Answer:
+    names, rows = fetch_named(register(con), statements)
+    return Answer(as_table(names or ["result"], rows), rows=rows)
 
 
 def create_view(con: Any, name: str, call: Call) -> None:
@@ -65,12 +68,10 @@ def append_rows(con: Any, name: str, rows: pa.Table) -> None:
         fetch(con, "RELEASE sql_outliers")
 
 
-def open_file(path: Path, read_only: bool) -> sqlite3.Connection:
-    try:
-        return sqlite3.connect(f"{path.absolute().as_uri()}?mode={'ro' if read_only else 'rw'}", uri=True)
-    except sqlite3.Error as error:
-        raise OutlierError(f"Could not open {path}: {error}.") from None
+def open_file(path: Path, read_only: bool) -> Any:
+    return connect(f"{path.absolute().as_uri()}?mode={'ro' if read_only else 'rw'}")
 
 
 def table_names(con: Any) -> list[str]:
-    return [found.name for found in relations(con) if found.schema != "temp" and not found.name.startswith("sqlite_")]
+    names = (found.name for found in relations(con) if found.schema != "temp" and not found.name.startswith("sqlite_"))
+    return [name if name.isidentifier() else identifier(name) for name in names]

@@ -5,6 +5,8 @@ import sqlite3
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 from ...errors import OutlierError
@@ -15,6 +17,17 @@ _OUR_MESSAGE = re.compile(r"'sql_outliers: (.*)'\Z", re.DOTALL)
 
 def is_apsw(con: Any) -> bool:
     return not isinstance(con, sqlite3.Connection)
+
+
+def connect(uri: str) -> Any:
+    """With APSW if it is installed, since it reads faster and has virtual tables."""
+    with _clear_errors():
+        if not find_spec("apsw"):
+            return sqlite3.connect(uri, uri=True)
+        apsw = import_module("apsw")
+        con = apsw.Connection(uri, flags=apsw.SQLITE_OPEN_URI | apsw.SQLITE_OPEN_READWRITE)
+        con.set_busy_timeout(5000)  # as sqlite3 has it
+        return con
 
 
 def fetch(con: Any, query: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:

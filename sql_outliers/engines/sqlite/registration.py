@@ -47,8 +47,7 @@ def register(con: Any, namespace: str = DEFAULT_NAMESPACE) -> Any:
 
 def _add_internals(con: Any) -> None:
     if not _succeeds(con, "SELECT sqrt(1)"):
-        for name, function in _MATH.items():
-            add_function(con, name, partial(_or_null, function), deterministic=True)
+        add_math(con)
     exchange = Exchange()
     for name, make in {"numbers": exchange.numbers, "values": exchange.values, "list": lists.List}.items():
         add_aggregate(con, f"_sql_outliers_{name}", make)
@@ -56,6 +55,11 @@ def _add_internals(con: Any) -> None:
         add_function(con, f"_sql_outliers_{function.__name__}", function, deterministic=True)
     for function in (exchange.run, exchange.field, exchange.problem, exchange.forget):
         add_function(con, f"_sql_outliers_{function.__name__}", function)
+
+
+def add_math(con: Any) -> None:
+    for name, function in _MATH.items():
+        add_function(con, name, partial(_or_null, function), deterministic=True)
 
 
 def _succeeds(con: Any, query: str) -> bool:

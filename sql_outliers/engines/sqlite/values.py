@@ -12,7 +12,6 @@ from .. import convert
 
 _TIME_TYPES = (pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC"))
 _RESULT_TYPES = {
-    "is_outlier": pa.bool_(),
     **{f"outlier_{name}": pa.int64() for name in ("rank", "near", "far")},
     **{f"outlier_{name}": pa.string() for name in ("column", "reason", "problem")},
     **{f"outlier_{name}": pa.float64() for name in ("score", "expected", "low", "high", "critical", "statistic")},
@@ -54,7 +53,7 @@ def as_table(names: list[str], rows: list[tuple[Any, ...]]) -> pa.Table:
 def _one_type(name: str, values: Sequence[Any]) -> pa.Array:
     """A column that mixes numbers and text becomes text, so that nothing is lost."""
     try:
-        return pa.array(values, _RESULT_TYPES.get(name))
+        return pa.array(values).cast(pa.bool_()) if name == "is_outlier" else pa.array(values, _RESULT_TYPES.get(name))
     except (pa.ArrowException, OverflowError):
         return pa.array([None if value is None else str(value) for value in values])
 

@@ -11,7 +11,7 @@ from ...planner.quoting import identifier
 from .driver import describe, fetch_named
 from .query import query_for
 
-_NAMED = re.compile(r"(\w+)\s*:?=\s*(.*)", re.DOTALL)
+_NAMED = re.compile(r"(\w+)\s*=\s*(.*)", re.DOTALL)
 _QUOTED = re.compile(r"'((?:[^']|'')*)'", re.DOTALL)
 # So high that a join always reads this table once, in its outer loop.
 _COST = 1e30

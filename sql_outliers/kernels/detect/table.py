@@ -19,6 +19,7 @@ class Column(NamedTuple):
     labels: Sequence[str] = ()  # sorted, so that they do not depend on the order of rows
     mismatch: str = ""  # how the source and the reference disagree about it
     strays: Mapping[int, str] = {}  # by row, the text among numbers that were stored as text
+    doubt: str = ""  # why such numbers cannot be trusted
 
     def label_codes(self) -> Ints:
         """For text: each row's index into `labels`, or one past the last where it is missing."""

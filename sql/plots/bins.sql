@@ -1,0 +1,15 @@
+{# How many finite points lie in each bin. `grids` gives each axis's start, bin width and bins; beyond it is -1 or that number. #}
+{% import 'frame/pieces.sql' as pieces with context %}
+{% set numbered = not engine.reads_twice %}
+WITH
+{% include 'frame/points.sql' %}
+binned_points AS (
+    SELECT
+    {% for start, width, count in grids %}
+        {% set place = '(x' ~ loop.index ~ ' - ' ~ start | literal ~ ') / ' ~ width | literal ~ ' + 1' %}
+        CAST(floor({{ engine.least([engine.greatest([place, 0]), count + 1]) }}) AS INTEGER) - 1 AS bin{{ loop.index }}{{ ',' if not loop.last }}
+    {% endfor %}
+    FROM points
+    WHERE {{ each(engine.is_finite('x#'), m, ' AND ') }}
+)
+SELECT {{ each('bin#', m) }}, count(*) AS rows FROM binned_points GROUP BY {{ each('bin#', m) }}

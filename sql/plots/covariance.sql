@@ -1,0 +1,11 @@
+{# The mean and covariance of the columns numbered `pair`, over the complete points. #}
+{% import 'frame/pieces.sql' as pieces with context %}
+{% set numbered = not engine.reads_twice %}
+WITH
+{% include 'frame/points.sql' %}
+pairs AS {{ engine.not_materialized }}(
+    SELECT x{{ pair[0] }} - {{ near[0] | literal }} AS a, x{{ pair[1] }} - {{ near[1] | literal }} AS b
+    FROM points
+    WHERE {{ each(engine.is_finite('x#'), m, ' AND ') }}
+)
+SELECT count(*) AS rows, avg(a) AS a, avg(b) AS b, avg(a * a) AS aa, avg(a * b) AS ab, avg(b * b) AS bb FROM pairs

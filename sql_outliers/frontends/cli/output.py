@@ -1,0 +1,70 @@
+"""Writes a result to standard output or a file, whole or not at all."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from ...errors import OutlierError
+from ..formats import WRITERS
+from ..result import Result
+from ..terminal import as_table, inert, print_note
+from .parameters import FORMAT
+
+
+class Destination:
+    def __init__(self, path: str | None, format: str | None) -> None:
+        self.path = Path(path).expanduser() if path not in (None, "-") else None
+        suffix = self.path.suffix[1:].lower().replace("txt", "table") if self.path else "table"
+        if not format and not FORMAT.accepts(suffix):
+            raise OutlierError(f"{path} does not end in .csv, .json, .parquet or .txt. Give --format.")
+        self.format: str = FORMAT.check(format or suffix)
+        if self.path and (self.path.is_dir() or not self.path.parent.is_dir()):
+            raise OutlierError(f"Cannot write {path}: it is a folder, or its folder does not exist.")
+        if self.format == "parquet" and not self.path and sys.stdout.isatty():
+            raise OutlierError("Parquet is not text. Give -o FILE, or redirect the output.")
+
+    def refuse_to_replace(self, inputs: list[Path]) -> None:
+        if self.path and self.path.exists() and any(map(self.path.samefile, inputs)):
+            raise OutlierError(f"{self.path} is an input, so it will not be overwritten. Choose another output.")
+
+    def write(self, result: Result, chosen: Sequence[str] = (), remark: str = "") -> None:
+        """`chosen` are the columns that the user named."""
+        if self.format == "table":
+            width = shutil.get_terminal_size().columns if sys.stdout.isatty() and not self.path else None
+            self.write_text(as_table(result, width, chosen) + f"{inert(remark)}\n" * bool(remark))
+            return
+        with self._draft() as draft:
+            WRITERS[self.format](result.arrow(), draft)
+        if result.judged is not None:
+            print_note(f"{result.summary()} {remark}".strip())
+
+    def write_text(self, text: str) -> None:
+        if not self.path:
+            sys.stdout.write(text)
+            return
+        with self._draft() as draft:
+            draft.write_text(text, encoding="utf-8")
+
+    @contextmanager
+    def _draft(self) -> Iterator[Path]:
+        """A file that takes the output's place only if it is finished."""
+        is_file = self.path and (self.path.is_file() or not self.path.exists())
+        target = self.path.resolve() if self.path and is_file else None
+        with tempfile.TemporaryDirectory(prefix=".sql-outliers-", dir=target and target.parent) as folder:
+            yield (draft := Path(folder, "draft"))
+            if target:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                os.replace(draft, target)
+            elif not self.path and sys.stdout.isatty():
+                print(*map(inert, draft.read_text(encoding="utf-8").splitlines()), sep="\n")
+            else:
+                with (
+                    draft.open("rb") as file,
+                    open(self.path or sys.stdout.fileno(), "wb", closefd=bool(self.path)) as stream,
+                ):
+                    shutil.copyfileobj(file, stream)

@@ -1,0 +1,113 @@
+"""A connection that holds the files that a call names."""
+
+import glob
+import shutil
+import sys
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from ...engines.engine import engine_of, engine_of_file
+from ...errors import OutlierError, choose_one
+from ...planner.call import Call
+from .column_types import text_columns, why_text
+from .labels import settle_labels
+from .loading import load
+from .settings import Settings
+
+STANDARD_INPUT = "-"
+
+# Parquet, which no one types, is a view.
+_TYPED = "SELECT table_name FROM duckdb_tables() WHERE temporary"
+
+
+class Workspace:
+    """A database file is opened read-only. Any other is loaded into DuckDB, as the table `data`."""
+
+    def __init__(self, source: str, settings: Settings) -> None:
+        self.inputs: list[Path] = []
+        self.notes: list[str] = []
+        self.settings, self.name = settings, _name_of(source)
+        self._folder: tempfile.TemporaryDirectory[str] | None = None
+        self._loaded: dict[str, str] = {}  # by table, the name of its file
+        paths = self._find(source)
+        engine = engine_of_file(paths[0])
+        self.is_database = engine is not None
+        if engine and len(paths) > 1:
+            raise OutlierError(f"{source} matches several databases. Name one.")
+        self.con: Any = engine.open_file(paths[0], read_only=True) if engine else duckdb.connect()
+        self.is_duckdb = isinstance(self.con, duckdb.DuckDBPyConnection)
+        if self.is_duckdb:
+            self.con.execute("SET enable_progress_bar = false")  # It would print among the results.
+        if not engine:
+            self._load("data", paths, source)
+
+    def tables(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """The arguments, with tables in place of files."""
+        names = engine_of(self.con).table_names(self.con) if self.is_database else []
+        source, reference = "data", arguments.get("reference")
+        if self.is_database:
+            source = choose_one(self.settings.table, names, self.name, "table")
+        if not isinstance(reference, str):
+            return {**arguments, "source": source}
+        if reference.lower() in map(str.lower, names) or (names and not glob.glob(glob.escape(reference))):
+            reference = choose_one(reference, names, self.name, "table")
+        elif engine_of_file((paths := self._find(reference))[0]) or not self.is_duckdb:
+            raise OutlierError("With a database, the reference must be another of the source database's tables.")
+        else:
+            self._load("reference_data", paths, reference)
+            reference = "reference_data"
+        return {**arguments, "source": source, "reference": reference}
+
+    def prepare(self, call: Call) -> None:
+        """Deal with the text that a named method is given. detect and drift report such faults themselves."""
+        if call.method.table_kernel:
+            return
+        arguments = dict(call.arguments)
+        chosen = {name.lower() for name in (*arguments.get("columns", ()), *arguments.get("order_by", ()))}
+        texts = {table: text_columns(self.con, table) for table in self._loaded}
+        for table, columns in texts.items():
+            for column in (column for column in columns if column.lower() in chosen):
+                example = why_text(self.con, table, column)
+                cause = f"{example!r}, which is not a number" if example else "codes, or numbers stored as text"
+                raise OutlierError(
+                    f"Column {column!r} of {self._loaded[table]} holds {cause}. Correct or empty such cells; "
+                    "detect lists them. If the header was misread, give --header."
+                )
+        typed = {name for (name,) in self.con.execute(_TYPED).fetchall()} if texts else set()
+        for column in arguments.get("group_by", ()) if self.settings.labels != "keep" else ():
+            if tables := [
+                table for table in texts if table in typed and column.lower() in map(str.lower, texts[table])
+            ]:
+                settle_labels(self.con, tables, column, merge=self.settings.labels == "merge")
+
+    def _load(self, table: str, paths: list[Path], name: str) -> None:
+        self._loaded[table] = _name_of(name)
+        self.notes += load(self.con, table, paths, self._loaded[table], self.settings)
+
+    def _find(self, pattern: str) -> list[Path]:
+        path = Path(pattern).expanduser()
+        if pattern == STANDARD_INPUT or (path.exists() and not path.is_file() and not path.is_dir()):
+            # A pipe can be read only once.
+            self._folder = self._folder or tempfile.TemporaryDirectory()
+            with tempfile.NamedTemporaryFile(dir=self._folder.name, delete=False) as copy:
+                shutil.copyfileobj(sys.stdin.buffer if pattern == STANDARD_INPUT else path.open("rb"), copy)
+            return [Path(copy.name)]
+        if path.is_dir():
+            raise OutlierError(
+                f"{pattern} is a folder. Name a file, or several with a pattern such as '{path / '*.csv'}'."
+            )
+        paths = (
+            [path] if path.is_file() else sorted(filter(Path.is_file, map(Path, glob.glob(str(path), recursive=True))))
+        )
+        if not paths:
+            raise OutlierError(f"There is no file {pattern}.")
+        self.inputs += paths
+        return paths
+
+
+def _name_of(source: str) -> str:
+    return "standard input" if source == STANDARD_INPUT else source

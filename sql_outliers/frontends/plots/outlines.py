@@ -1,0 +1,74 @@
+"""The shapes that show a method's rule on a pair of columns: circles of radius d, or Mahalanobis' ellipse."""
+
+import numpy as np
+
+from ...kernels.arrays import Floats
+from ...kernels.batch import Rows
+from ...kernels.metrics import EARTH_RADIUS
+from .subject import SAMPLE_ROWS, Subject, numbers
+
+_MOST_CIRCLES = 40
+_ANGLES = np.linspace(0, 2 * np.pi, 65)
+_CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+_NORMS = {"euclidean": 2, "manhattan": 1, "chebyshev": np.inf}
+
+
+def outlines(subject: Subject, pair: list[str], sample: Floats, outliers: Floats) -> tuple[list[Floats], str]:
+    """Each shape's corners, and what they mean. With more columns, a shape is the shadow of the whole."""
+    options = subject.options
+    names = [name.lower() for name in options.get("columns", ())]
+    if subject.method not in ("distance", "mahalanobis") or not {name.lower() for name in pair} <= set(names):
+        return [], ""
+    places = [names.index(name.lower()) for name in pair]
+    with np.errstate(all="ignore"):
+        if subject.method == "distance":
+            shapes = _circles(subject, places, outliers[np.isfinite(outliers).all(axis=1)][:_MOST_CIRCLES])
+            remark = f"The green outlines reach d = {options['d']:g} from the worst outliers."
+        else:
+            shapes = (
+                [] if options["group_by"] else _ellipse(subject, places, np.nan_to_num(np.nanmedian(sample, axis=0)))
+            )
+            remark = "Every complete row outside the green ellipse is an outlier."
+    shapes = [shape for shape in shapes if np.isfinite(shape).all()]
+    return shapes, remark * bool(shapes)
+
+
+def _circles(subject: Subject, places: list[int], centres: Floats) -> list[Floats]:
+    metric, d = subject.options["metric"], subject.options["d"]
+    if metric == "haversine":
+        return [_on_the_globe(centre[np.argsort(places)], d / EARTH_RADIUS)[:, places] for centre in centres]
+    is_scaled = subject.options["scale"] != "none"
+    if metric not in _NORMS or (is_scaled and subject.options["group_by"]):
+        return []
+    weights = numbers(subject.ask("weights", {}))[0, places] if is_scaled else 1
+    shape = _CIRCLE / np.linalg.norm(_CIRCLE, _NORMS[metric], axis=1, keepdims=True) * d / weights
+    return [centre + shape for centre in centres]
+
+
+def _on_the_globe(place: Floats, angle: float) -> Floats:
+    north, longitude = np.radians(place[0]), place[1]
+    sines = np.sin(north) * np.cos(angle) + np.cos(north) * np.sin(angle) * _CIRCLE[:, 0]
+    turns = np.arctan2(_CIRCLE[:, 1] * np.sin(angle) * np.cos(north), np.cos(angle) - np.sin(north) * sines)
+    return np.column_stack([np.degrees(np.arcsin(sines)), longitude + np.degrees(turns)])
+
+
+def _ellipse(subject: Subject, places: list[int], near: Floats) -> list[Floats]:
+    from ...kernels.critical import member_critical, stranger_critical
+    from ...kernels.mahalanobis import Robust
+
+    options, columns = subject.options, list(subject.options["columns"])
+    pair = tuple(place + 1 for place in places)
+    rows, *moments = numbers(subject.ask_values("covariance", columns, True, pair=pair, near=tuple(near.tolist())))[0]
+    if rows < len(columns) + 2:
+        return []
+    centre = near + moments[:2]
+    covariance = (np.array(moments)[[[2, 3], [3, 4]]] - np.outer(moments[:2], moments[:2])) * rows / (rows - 1)
+    if options["robust"]:  # From a sample, which is every row of a small table.
+        sample = subject.sample(columns, of_baseline=True)
+        sample = sample[np.isfinite(sample).all(axis=1)][: 2 * SAMPLE_ROWS]
+        fit = Robust(Rows(list(sample.T.copy()), np.array([0, len(sample)])), None, None, 1).fit
+        centre, covariance = fit.means[0, places], fit.covariance(0)[np.ix_(places, places)]
+    critical = stranger_critical if options["robust"] or options["reference"] else member_critical
+    radius = options["threshold"] or critical(np.array(rows), np.array(len(columns)), np.array(options["alpha"] / rows))
+    lengths, directions = np.linalg.eigh(covariance)
+    return [centre + radius * (_CIRCLE * np.sqrt(np.maximum(lengths, 0))) @ directions.T]
