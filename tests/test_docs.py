@@ -2,12 +2,10 @@
 
 import re
 import shlex
-import subprocess
-import sys
 
 import duckdb
 import pytest
-from support import ROOT
+from support import ROOT, run_command
 
 import sql_outliers
 from sql_outliers.methods import METHODS, SCALARS
@@ -30,14 +28,14 @@ def fixtures(monkeypatch):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_run(fixtures, page):
+def test_examples_run(fixtures, page, tmp_path):
     for block in blocks(page, "sql"):
         for statement in duckdb.extract_statements(block):
             assert fixtures.execute(statement.query).fetchall(), statement.query
     exec("\n".join(blocks(page, "python")), {})
     for arguments in re.findall(r"sql-outliers (.*)", "\n".join(blocks(page, "sh"))):
-        done = subprocess.run([sys.executable, "-m", "sql_outliers", *shlex.split(arguments)], capture_output=True)
-        assert (done.returncode, b"rows judged" in done.stdout) == (0, True), done.stderr
+        done = run_command(*shlex.split(arguments.replace("-o ", f"-o {tmp_path}/")))
+        assert (done.returncode, done.stdout.count("\n") > 2 or "Wrote" in done.stderr) == (0, True), done.stderr
 
 
 def test_the_readme_shows_real_output(fixtures):

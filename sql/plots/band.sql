@@ -1,10 +1,14 @@
-{# A series of one column and its normal range, in `bins` steps of time, for the `shown` groups that score highest. #}
+{# A series of one column and its normal range, in `bins` steps of time, for the `shown` groups that score highest.
+   Unless it is `banded`, no row is scored. #}
 {% extends 'series.sql' %}
 
 {% block answer %}
 {% call engine.stored('timed_points') %}
-    SELECT {{ each('points.g#, ', g, '') }}x1, x2, low, high, score
-    FROM points JOIN scores USING (row_id)
+    {% if banded %}
+    SELECT {{ each('points.g#, ', g, '') }}x1, x2, low, high, score FROM points JOIN scores USING (row_id)
+    {% else %}
+    SELECT x1, x2, NULL AS low, NULL AS high, 0 AS score FROM points
+    {% endif %}
     WHERE {{ engine.is_finite('x1') }} AND {{ engine.is_finite('x2') }}
 {% endcall %},
 {% call engine.stored('spans') %}

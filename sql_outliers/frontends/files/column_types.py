@@ -91,10 +91,12 @@ def _cell(column: str) -> str:
 
 def _value(column: str, reading: Reading) -> str:
     first, second = reading.sql.split("cell")
-    return first + _cell(column) + second
+    value = first + _cell(column) + second
+    return f"coalesce({first}{identifier(column)}{second}, {value})" if reading.quick_test else value
 
 
 def _misfit(column: str, reading: Reading) -> str:
     text = f"lower({_cell(column)})"
     fits = f"regexp_full_match({text}, {literal(reading.pattern)}) AND {_value(column, reading)} IS NOT NULL"
-    return f"CASE WHEN {fits} THEN false ELSE {text} NOT IN {literal(MISSING)} END"
+    quick_test = identifier(column).join(reading.quick_test.split("cell")) or "false"
+    return f"CASE WHEN {quick_test} THEN false WHEN {fits} THEN false ELSE {text} NOT IN {literal(MISSING)} END"

@@ -97,7 +97,7 @@ def _read_delimited(con: Any, paths: list[Path], layouts: list[delimited.Layout]
         files = (delimited.as_text(path, layout, pad) for path, layout in zip(paths, layouts, strict=True))
         rows = " UNION ALL BY NAME ".join(f"FROM {file}" for file in files)
         try:
-            con.execute(f"CREATE TEMP TABLE {_TEXT_TABLE} AS FROM ({rows}) WHERE trim(concat(*COLUMNS(*))) <> ''")
+            con.execute(f"CREATE TEMP TABLE {_TEXT_TABLE} AS FROM ({rows}) WHERE ltrim(concat(*COLUMNS(*))) <> ''")
             return
         except duckdb.InvalidInputException as error:
             message = str(error)

@@ -12,6 +12,7 @@ class Reading(NamedTuple):
     sql: str  # with `cell` for the trimmed text; NULL if it fails
     question: str = ""  # the setting that decides between it and a rival
     answer: str = ""
+    quick_test: str = ""  # SQL that passes most cells that fit, untrimmed, at a fraction of the pattern's cost
 
     def fits(self, text: str) -> bool:
         return bool(re.fullmatch(self.pattern, text, re.ASCII))
@@ -38,11 +39,11 @@ _ISO_DATE = r"\d{4}[-/]\d\d?[-/]\d\d?"
 _SHORT_DATE = r"\d\d?[-./]\d\d?[-./](\d\d|\d{4})"
 _WITHOUT_ZONE = rf"{_ISO_DATE}([ t]{_CLOCK})?"
 
-WHOLE = Reading(r"[-+]?\d+", "TRY_CAST(cell AS BIGINT)")
+WHOLE = Reading(r"[-+]?\d+", "TRY_CAST(cell AS BIGINT)", quick_test="TRY_CAST(cell AS BIGINT)::VARCHAR = cell")
 NUMBERS = [
     WHOLE,
     Reading(WHOLE.pattern, "TRY_CAST(cell AS HUGEINT)"),
-    Reading(PLAIN, "TRY_CAST(cell AS DOUBLE)", "decimal", "point"),
+    Reading(PLAIN, "TRY_CAST(cell AS DOUBLE)", "decimal", "point", "TRY_CAST(cell AS DOUBLE) IS NOT NULL"),
     _dressed(POINT, "point"),
     _dressed(COMMA, "comma"),
 ]

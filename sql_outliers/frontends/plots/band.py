@@ -12,12 +12,14 @@ from .style import HEIGHT, NORMAL, RANGE, WIDTH, layer, titled
 from .subject import Subject, numbers
 
 _BINS, _MOST_GROUPS = 1200, 3
+_LONGEST_BANDED = 1_000_000  # With a thousand rows to a pixel, the values would hide the band.
 
 
 def band(subject: Subject, name: str) -> Any:
     """A panel for each of the groups that score highest."""
     options, [order_by] = subject.options, subject.options["order_by"]
-    table = subject.ask("band", {"columns": (name,), "all_rows": True}, bins=_BINS, shown=_MOST_GROUPS)
+    banded = bool(options["group_by"]) or subject.rows <= _LONGEST_BANDED
+    table = subject.ask("band", {"columns": (name,), "all_rows": banded}, bins=_BINS, shown=_MOST_GROUPS, banded=banded)
     groups = [subject.name(group) for group in options["group_by"]]
     steps = numbers(table.select(range(len(groups), table.num_columns)))
     step_keys, outlier_keys = _keys(table, table.column_names[: len(groups)]), _keys(subject.outliers, groups)
@@ -33,7 +35,9 @@ def band(subject: Subject, name: str) -> Any:
         title = ", ".join(f"{group} {value}" for group, value in zip(groups, key, strict=True))
         panels.append(titled(panel, title, marks.remarks(0)))
     shown = f" These are the {_MOST_GROUPS} groups that score highest." * (len(panels) == _MOST_GROUPS)
-    return titled(alt.vconcat(*panels), f"series: {subject.result.summary()}", [f"The normal range is green.{shown}"])
+    return titled(
+        alt.vconcat(*panels), f"series: {subject.result.summary()}", [f"The normal range is green.{shown}" * banded]
+    )
 
 
 def _keys(table: Any, names: list[str]) -> list[tuple[Any, ...]]:

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any
 
 import altair as alt
+import pyarrow as pa
 
 from ...errors import OutlierError
 from ..result import Result
@@ -16,6 +17,7 @@ from .style import HEIGHT, NORMAL, WIDTH, layer, titled
 from .subject import Subject
 
 _MOST_PANELS = 4
+_NUMBER_TESTS = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
 
 
 def plot(result: Result, chosen: list[str]) -> Any:
@@ -42,11 +44,14 @@ def plot(result: Result, chosen: list[str]) -> Any:
 def drawable_columns(subject: Subject) -> list[str]:
     if subject.method != "detect":
         return list(subject.options["columns"])
-    checked = [use.column for use in uses_of(subject.result) if " against its range" in use.reason]
-    # A column of text with some numbers in it cannot be binned in SQL.
-    numeric = [name for name in checked if "string" not in str(subject.outliers[name].type)]
+    own = subject.options["columns"] or subject.result.columns[: subject.result.columns.index("is_outlier")]
+    # Text with some numbers in it cannot be binned in SQL, and SQLite's result has no type for a column without rows.
+    kinds = {name: subject.outliers[subject.name(name)].type for name in own}
+    numeric = [name for name, kind in kinds.items() if any(test(kind) for test in _NUMBER_TESTS)]
+    if not numeric and not len(subject.outliers):
+        numeric = [use.column for use in uses_of(subject.result) if " against its range" in use.reason]
     if not numeric:
-        raise OutlierError("detect checked no column of numbers, so there is nothing to draw.")
+        raise OutlierError("The source has no column of numbers, so there is nothing to draw.")
     return numeric
 
 
