@@ -4,7 +4,7 @@
 {% set numbered = not engine.reads_twice %}
 WITH
 {% include 'frame/points.sql' %}
-{% include 'dialects/' ~ dialect ~ '/kernel.sql' %}
+{% include 'dialects/' ~ engine.python_steps ~ '/kernel.sql' %}
 
 reaches AS (
     SELECT coalesce(score, {{ engine.infinity }}) AS reach, count(*) AS rows

@@ -2,7 +2,7 @@
 {% set extras = {'outlier_problem': 'label'} %}
 
 {% block inputs %}
-{% include 'dialects/' ~ dialect ~ '/whole_table.sql' %},
+{% include 'dialects/' ~ engine.python_steps ~ '/whole_table.sql' %},
 {% endblock %}
 
 {% block scores %}

@@ -12,9 +12,7 @@
 
 {% block fits %}
 {% call engine.stored('tests') %}
-    SELECT {{ keys }}count(*) AS rows, {{ engine.compute('esd', test, engine.list('x')) }} AS test
-    FROM baseline_values
-    {{ by_keys }}
+{{ engine.computed('esd', test, 'baseline_values', key_names) }}
 {% endcall %},
 fits AS (
     SELECT {{ keys }}rows,

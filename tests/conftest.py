@@ -1,3 +1,4 @@
+import contextlib
 import hashlib
 import json
 import os
@@ -11,6 +12,7 @@ import pytest
 from support import DATA, ROOT
 
 import sql_outliers
+from sql_outliers.engines.duckdb import planning, sizing
 
 # Numba's cache misses an edit to a helper in another file, so each version of the kernels gets its own.
 _kernels = b"".join(path.read_bytes() for path in sorted((ROOT / "sql_outliers" / "kernels").glob("*.py")))
@@ -33,6 +35,11 @@ def postgres():
         yield address
 
 
+def _spooling_if_allowed(*arguments):
+    with contextlib.suppress(sql_outliers.OutlierError):
+        return sizing.spooling_for(*arguments)
+
+
 def pytest_generate_tests(metafunc):
     if "con" in metafunc.fixturenames and (mark := metafunc.definition.get_closest_marker("hosts")):
         metafunc.parametrize("con", mark.args, indirect=True)
@@ -42,7 +49,11 @@ def pytest_generate_tests(metafunc):
 def con(request):
     """A connection to the shared DuckDB, in a schema of its own; or another host, for a test marked `on` it."""
     host = getattr(request, "param", "duckdb")
-    if host == "duckdb":
+    if host == "spooled":  # As if no table fitted in memory, other than for all_rows, which needs it to.
+        for name in ("_A_VALUE", "_A_VALUE_OF_A_WHOLE_TABLE"):
+            request.getfixturevalue("monkeypatch").setattr(sizing, name, 2**60)
+        request.getfixturevalue("monkeypatch").setattr(planning, "spooling_for", _spooling_if_allowed)
+    if host in ("duckdb", "spooled"):
         database = request.getfixturevalue("database")
         with database.cursor() as cursor:
             cursor.execute("CREATE SCHEMA test; USE test")

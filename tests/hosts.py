@@ -16,7 +16,7 @@ import pytest
 import sql_outliers
 from sql_outliers.planner.quoting import identifier, literal, relation
 
-REGISTERED = ["duckdb", "sqlite3", "apsw"]
+REGISTERED = ["duckdb", "spooled", "sqlite3", "apsw"]
 PLAIN = ["plain_duckdb", "plain_sqlite", "plain_postgres"]
 REFUSALS = (duckdb.InvalidInputException, sql_outliers.OutlierError, sqlite3.OperationalError, psycopg.DataError)
 

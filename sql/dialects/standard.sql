@@ -10,6 +10,7 @@
 {# Whether a few outliers are joined back to a second read of the source by value, so that no row needs a number. #}
 {% set reads_twice = false %}
 {% set has_deviation = true %}
+{% set python_steps = dialect %}
 {% set mad = none %}
 {# Ends a subquery whose values would otherwise be computed again wherever they are named. #}
 {% set once = '' %}
@@ -88,6 +89,12 @@ CASE
     SELECT {{ keys | leading }}count(*) AS rows{% for name, (x, fraction) in wanted.items() %},
         {{ engine.quantile(x, fraction, wanted.values() | selectattr(0, 'eq', x) | map('last') | list) }} AS {{ name }}{% endfor %}
 
+    FROM {{ table }}{{ '\n    GROUP BY ' ~ keys | join(', ') if keys }}
+{%- endmacro %}
+
+{# A query of (keys.., rows, test): a method's `compute` of each group's x. #}
+{% macro computed(name, options, table, keys) %}
+    SELECT {{ keys | leading }}count(*) AS rows, {{ engine.compute(name, options, engine.list('x')) }} AS test
     FROM {{ table }}{{ '\n    GROUP BY ' ~ keys | join(', ') if keys }}
 {%- endmacro %}
 

@@ -25,7 +25,7 @@ WITH
 {% include 'frame/points.sql' %}
 {% endblock %}
 {% block scores scoped %}
-{% include 'dialects/' ~ dialect ~ '/kernel.sql' %}
+{% include 'dialects/' ~ engine.python_steps ~ '/kernel.sql' %}
 
 {% endblock %}
 {% if n and reference %}

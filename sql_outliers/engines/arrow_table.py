@@ -20,10 +20,16 @@ _TEXT_FIELDS = ("name", "label", "reason", "batch", "verdict")
 
 
 def run_table_kernel(method: str, options: str, threads: int, source: pa.Array, reference: pa.Array) -> pa.Array:
-    """A problem, or else the findings. Each table is one list of rows, whose first field is the row's id."""
-    kernel, settings = METHODS[method].table_kernel, json.loads(options)
+    """Each table is one list of rows."""
+    settings = json.loads(options)
+    lists = [reference, source] if settings.get("reference") else [source]
+    return judge_tables(method, settings, threads, [pa.Table.from_struct_array(convert.unlist(rows)[0]) for rows in lists])
+
+
+def judge_tables(method: str, settings: dict[str, Any], threads: int, parts: list[pa.Table]) -> pa.Array:
+    """A problem, or else the findings. `parts` are any reference and the source, whose first column is a row's id."""
+    kernel = METHODS[method].table_kernel
     assert kernel is not None
-    parts = [convert.unlist(rows)[0] for rows in ([reference, source] if settings.get("reference") else [source])]
     try:
         with np.errstate(all="ignore"):  # NaN and Infinity are data here.
             found, problems = kernel(_table(parts), settings, threads), []
@@ -31,7 +37,7 @@ def run_table_kernel(method: str, options: str, threads: int, source: pa.Array, 
         found, problems = {"row_id": []}, [str(error)]
     size, fields = len(found["row_id"]), {}
     if "tally" in found:
-        found["row_id"] = convert.view(parts[-1].field(0), np.int64)[found["row_id"]]
+        found["row_id"] = _joined([parts[-1].column(0)], lambda ids: convert.view(ids, np.int64), np.int64)[found["row_id"]]
     for name, kind in _FIELDS.items():
         values: np.ndarray = np.asarray(found.get(name, np.zeros(size)), kind)
         fields[name] = convert.nullable(values)
@@ -44,16 +50,16 @@ def run_table_kernel(method: str, options: str, threads: int, source: pa.Array, 
     return convert.structs({"problem": problem, "findings": findings})
 
 
-def _table(parts: list[pa.Array]) -> Table:
+def _table(parts: list[pa.Table]) -> Table:
     """From the reference's rows, if there is one, and the source's."""
-    by_name = [{field.name.lower(): index for index, field in enumerate(part.type) if index} for part in parts]
+    by_name = [{field.name.lower(): index for index, field in enumerate(part.schema) if index} for part in parts]
     columns, sizes = [], [len(part) for part in parts]
     for key in by_name[-1] | by_name[0]:
         arrays = [
-            part.field(places[key]) if key in places else None for part, places in zip(parts, by_name, strict=True)
+            part.column(places[key]) if key in places else None for part, places in zip(parts, by_name, strict=True)
         ]
         holder = -1 if key in by_name[-1] else 0
-        columns.append(_column(parts[holder].type[by_name[holder][key]].name, arrays, sizes))
+        columns.append(_column(parts[holder].schema[by_name[holder][key]].name, arrays, sizes))
     return Table(columns, slice(0, sizes[0]), slice(sum(sizes[:-1]), sum(sizes)), has_reference=len(parts) > 1)
 
 
@@ -82,21 +88,35 @@ def _column(name: str, parts: list[pa.Array | None], sizes: list[int]) -> Column
 def _read_column(name: str, arrays: list[pa.Array]) -> Column:
     kind, type_name, read = _reader(arrays[0].type)
     if read:
-        values = [(_reader(array.type)[2] or read)(array) for array in arrays]
-        return Column(name, kind, type_name, values[0] if len(values) == 1 else np.concatenate(values))
+        return Column(name, kind, type_name, _joined(arrays, lambda chunk: (_reader(chunk.type)[2] or read)(chunk), float))
     if kind == "other":
         return Column(name, kind, type_name, np.zeros(sum(map(len, arrays))))
-    encoded = pa.concat_arrays([array.cast(pa.large_string()) for array in arrays]).dictionary_encode()
-    labels = np.array(encoded.dictionary.to_pylist(), np.dtypes.StringDType())
+    dictionaries: list[pa.Array] = []
+    starts = [0]
+
+    def encode(chunk: pa.Array) -> Floats:
+        encoded = chunk.cast(pa.large_string()).dictionary_encode()
+        dictionaries.append(encoded.dictionary)
+        starts.append(starts[-1] + len(encoded.dictionary))
+        return np.nan_to_num(_plain(encoded.indices) + starts[-2], nan=-1)
+
+    places = _joined(arrays, encode, np.int64)
+    merged = pa.concat_arrays([pa.nulls(0, pa.large_string()), *dictionaries]).dictionary_encode()
+    labels = np.array(merged.dictionary.to_pylist(), np.dtypes.StringDType())
     order = np.argsort(labels)
-    ranks = np.append(np.argsort(order), np.nan)
-    return Column(
-        name,
-        kind,
-        type_name,
-        ranks[np.nan_to_num(_plain(encoded.indices), nan=-1).astype(np.int64)],
-        labels[order].tolist(),
-    )
+    ranks = np.append(np.argsort(order)[convert.view(merged.indices, np.int32)], np.nan)
+    return Column(name, kind, type_name, ranks[places], labels[order].tolist())
+
+
+def _joined(arrays: list[pa.Array], read: Callable[[pa.Array], Any], kind: type) -> Any:
+    """What each chunk reads as, in one array. Only one chunk's temporaries exist at a time."""
+    chunks = [chunk for array in arrays for chunk in getattr(array, "chunks", [array])]
+    if len(chunks) == 1:
+        return read(chunks[0]).astype(kind, copy=False)
+    joined, start = np.empty(sum(map(len, chunks)), kind), 0
+    for chunk in chunks:
+        joined[start : start + len(chunk)], start = read(chunk), start + len(chunk)
+    return joined
 
 
 def _reader(arrow: pa.DataType) -> tuple[Any, str, Callable[[pa.Array], Floats] | None]:

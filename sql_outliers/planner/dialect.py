@@ -33,11 +33,15 @@ def environment() -> jinja2.Environment:
 
 @cache
 def macros(dialect: str, namespace: str | None) -> SimpleNamespace:
+    return load_macros(dialect, namespace=namespace)
+
+
+def load_macros(dialect: str, *variants: str, **values: Any) -> SimpleNamespace:
     """The standard ones with the dialect's in their place. They reach each other through `engine` too."""
     engine = SimpleNamespace()
-    for name in ("standard", dialect):
+    for name in ("standard", dialect, *variants):
         template = environment().get_template(f"dialects/{name}.sql")
-        module = template.make_module({"engine": engine, "namespace": namespace})
+        module = template.make_module({"engine": engine, "dialect": dialect, **values})
         vars(engine).update({key: value for key, value in vars(module).items() if not key.startswith("_")})
     return engine
 

@@ -2,10 +2,10 @@
 
 import re
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from .call import Call
-from .dialect import each, environment, macros
+from .dialect import each, environment, load_macros, macros
 from .layout import Layout
 from .quoting import name_parts
 
@@ -27,8 +27,19 @@ _DEFAULTS = {
 _STEP_NAME = re.compile(r"^(\w+)(?:\([^()]*\))? AS (?:NOT )?(?:MATERIALIZED )?\(", re.MULTILINE)
 
 
+class Spooling(NamedTuple):
+    """For a call on DuckDB whose rows must go through temporary files."""
+
+    ticket: str  # tells this plan's files from any other's
+    owner: str  # the database's number
+    folder: int
+
+
 def render(template: str, dialect: str = "duckdb", namespace: str | None = None, **values: Any) -> str:
-    engine = macros(dialect, namespace)
+    if spooling := values.get("spooling"):
+        engine = load_macros(dialect, "duckdb_spooled", namespace=namespace, spooling=spooling)
+    else:
+        engine = macros(dialect, namespace)
     text = environment().get_template(template).render(engine=engine, dialect=dialect, namespace=namespace, **values)
     return text.strip()
 
@@ -40,6 +51,7 @@ def plan(
     namespace: str | None = None,
     with_tally: bool = False,
     layout: Layout | None = None,
+    spooling: Spooling | None = None,
 ) -> str:
     """The call's SQL. Without a `namespace` it uses nothing registered unless it needs a kernel.
 
@@ -48,7 +60,7 @@ def plan(
     options = dict(call.arguments)
     options |= call.method.prepare(options)
     values: dict[str, Any] = {**_DEFAULTS, "uses_kernel": call.method.kernel is not None, **options}
-    values |= {"method": call.name, "options": options, "with_tally": with_tally, "layout": layout}
+    values |= {"method": call.name, "options": options, "with_tally": with_tally, "layout": layout, "spooling": spooling}
     template, needs = call.question or (f"{call.name}.sql", ())
     values |= dict(needs)
     groups = len(values["group_by"])

@@ -11,10 +11,12 @@ import pyarrow as pa
 
 from ...errors import OutlierError
 from ...planner.call import Call
-from ...planner.quoting import identifier, relation
+from ...planner.quoting import identifier, literal, relation
 from ...planner.render import DEFAULT_NAMESPACE, plan
 from ..engine import Answer
-from .registration import NamespaceTaken, register
+from .planning import forget_spools
+from .registration import NamespaceTaken, database_of, register
+from .sizing import spooling_for
 
 __all__ = ["append_rows", "create_view", "open_file", "register", "run_call", "run_sql", "table_names"]
 
@@ -23,11 +25,17 @@ _TALLY = ["_outlier_judged", "_outlier_unjudged"]
 
 
 def run_call(con: Any, call: Call, variables: Mapping[str, Any]) -> Answer:
-    query = plan(call, namespace=_namespace(con), with_tally=call.judges_rows)
+    namespace, database = _namespace(con)
     with clear_errors():
-        con.execute("SELECT 1").fetchall()  # DuckDB 2 refuses con.sql while a result is only partly fetched.
-        # DuckDB looks for data frames among the variables of the code that calls it, so that code gets these.
-        table = eval("_con.sql(_query).to_arrow_table()", {**variables, "_con": con, "_query": query})
+        # This also ends any result that is only partly fetched, with which DuckDB 2 would refuse con.sql.
+        [(connection,)] = con.execute("SELECT current_connection_id()").fetchall()
+        spooling = spooling_for(con, call, database, variables)
+        query = plan(call, namespace=namespace, with_tally=call.judges_rows, spooling=spooling)
+        try:
+            # DuckDB looks for data frames among the variables of the code that calls it, so that code gets these.
+            table = eval("_con.sql(_query).to_arrow_table()", {**variables, "_con": con, "_query": query})
+        finally:
+            forget_spools(database, connection)
     if not call.judges_rows:
         return Answer(table)
     judged, unjudged = (table[name][-1].as_py() for name in _TALLY)
@@ -42,7 +50,10 @@ def run_sql(con: Any, statements: str) -> Answer:
 
 
 def create_view(con: Any, name: str, call: Call) -> None:
-    query = plan(call, namespace=_namespace(con))
+    plan(call)  # Its errors should not wait for the first read.
+    defaults = {option.name: option.default for option in call.method.parameters}
+    given = [f"{identifier(key)} := {literal(value)}" for key, value in call.arguments if value != defaults[key]]
+    query = f"FROM {identifier(_namespace(con)[0])}.{call.name}({', '.join(given)})"
     with clear_errors():
         con.execute(f"CREATE OR REPLACE TEMP VIEW {identifier(name)} AS\n{query}")
 
@@ -68,12 +79,12 @@ def table_names(con: Any) -> list[str]:
     return [".".join(part if part.isidentifier() else identifier(part) for part in path) for path in paths]
 
 
-def _namespace(con: Any) -> str:
+def _namespace(con: Any) -> tuple[str, str]:
+    """Where the functions are, and the database's number."""
     try:
-        register(con, namespace := DEFAULT_NAMESPACE)
+        return DEFAULT_NAMESPACE, database_of(con, DEFAULT_NAMESPACE)
     except NamespaceTaken:
-        register(con, namespace := _SPARE_NAMESPACE)
-    return namespace
+        return _SPARE_NAMESPACE, database_of(con, _SPARE_NAMESPACE)
 
 
 @contextmanager
@@ -85,6 +96,8 @@ def clear_errors(keep_line: bool = False) -> Iterator[None]:
         raise
     except duckdb.Error as error:
         message = re.sub(r"\A[\w ]+ Error: " + r"|\s*\nLINE \d+:.*" * (not keep_line), "", str(error), flags=re.DOTALL)
+        if ours := re.search(r"OutlierError: (.*)", message):  # raised inside a function
+            message = ours[1]
         if re.search(r"_sql_outliers_\w+ does not exist", message):
             message = (
                 "This transaction began before the functions were registered. Commit it, or call register(con) first."

@@ -1,7 +1,8 @@
 """Registers the functions with a DuckDB database."""
 
+import secrets
 import threading
-from functools import cache
+import weakref
 from typing import Any
 
 import duckdb
@@ -10,18 +11,23 @@ from duckdb import DuckDBPyConnection
 from ...errors import OutlierError
 from ...planner.quoting import identifier
 from ...planner.render import DEFAULT_NAMESPACE, render
-from . import udfs
+from . import planning, udfs
 
 _registering = threading.Lock()
 
 # name, function, parameters, result, type. Kernels claim side effects, or a filter could run them twice.
 _UDFS: tuple[tuple[str, Any, Any, str, Any], ...] = (
-    ("_sql_outliers_plan", udfs.plan_call, ["VARCHAR"] * 3, "VARCHAR", "native"),
+    ("_sql_outliers_plan", planning.plan_call, ["VARCHAR", "UBIGINT", *["VARCHAR"] * 4], "VARCHAR", "native"),
     ("_sql_outliers_kernel", udfs.call_kernel, None, udfs.FINDINGS_TYPE, "arrow"),
     ("_sql_outliers_table", udfs.call_table_kernel, None, udfs.TABLE_FINDINGS_TYPE, "arrow"),
     ("_sql_outliers_compute", udfs.call_compute, None, "DOUBLE[]", "arrow"),
     ("_sql_outliers_reasons", udfs.call_reasons, None, "VARCHAR", "arrow"),
+    ("_sql_outliers_spool", udfs.call_spool, None, "BOOLEAN", "arrow"),
+    ("_sql_outliers_spooled_kernel", udfs.call_spooled_kernel, None, udfs.FINDINGS_TYPE, "arrow"),
+    ("_sql_outliers_spooled_table", udfs.call_spooled_table, None, udfs.TABLE_FINDINGS_TYPE, "arrow"),
+    ("_sql_outliers_spooled_compute", udfs.call_spooled_compute, None, udfs.COMPUTED_TYPE, "arrow"),
 )
+_PURE = (planning.plan_call, udfs.call_compute, udfs.call_reasons)
 
 
 class NamespaceTaken(OutlierError):
@@ -34,35 +40,33 @@ def connect(database: Any = ":memory:", **settings: Any) -> DuckDBPyConnection:
 
 
 def register(con: DuckDBPyConnection, namespace: str = DEFAULT_NAMESPACE) -> DuckDBPyConnection:
-    # A cursor has its own transaction, so the user's transaction and unfetched result are left alone.
-    with _registering, con.cursor() as cursor:
-        if _succeeds(cursor, f"SELECT {identifier(namespace)}._sql_outliers_ready()"):
-            return con
-        _refuse_collision(cursor, namespace)
-        for name, function, parameters, result, kind in _UDFS:
-            if not _has_function(cursor, name):
-                special: Any = "special"
-                options = {
-                    "type": kind,
-                    "null_handling": special,
-                    "side_effects": function in (udfs.call_kernel, udfs.call_table_kernel),
-                }
-                cursor.create_function(name, function, parameters, duckdb.sqltype(result), **options)
-        cursor.execute(_macros(namespace))
+    database_of(con, namespace)
     return con
 
 
-@cache
-def _macros(namespace: str) -> str:
-    return render("dialects/duckdb/macros.sql", namespace=namespace, error_mark=udfs.ERROR_MARK)
+def database_of(con: DuckDBPyConnection, namespace: str) -> str:
+    """A number that stands for the database, which is registered if need be."""
+    # A cursor has its own transaction, so the user's transaction and unfetched result are left alone.
+    with _registering, con.cursor() as cursor:
+        try:
+            [(database,)] = cursor.execute(f"SELECT {identifier(namespace)}._sql_outliers_ready()").fetchall()
+        except (duckdb.CatalogException, duckdb.BinderException):
+            database = _install(cursor, namespace)
+        planning.connections.setdefault(database, weakref.WeakSet()).add(con)
+    return str(database)
 
 
-def _succeeds(cursor: DuckDBPyConnection, query: str) -> bool:
-    try:
-        cursor.execute(query)
-    except (duckdb.CatalogException, duckdb.BinderException):
-        return False
-    return True
+def _install(cursor: DuckDBPyConnection, namespace: str) -> str:
+    _refuse_collision(cursor, namespace)
+    special: Any = "special"
+    is_first = not _has_function(cursor, _UDFS[-1][0])
+    for name, function, parameters, result, kind in _UDFS if is_first else ():
+        options = {"type": kind, "null_handling": special, "side_effects": function not in _PURE}
+        cursor.create_function(name, function, parameters, duckdb.sqltype(result), **options)
+    database = str(secrets.randbits(62))
+    values = {"error_mark": planning.ERROR_MARK, "database": database}
+    cursor.execute(render("dialects/duckdb/macros.sql", namespace=namespace, spooling=None, **values))
+    return database
 
 
 def _has_function(cursor: DuckDBPyConnection, name: str) -> bool:

@@ -4,15 +4,8 @@ They are module-level because a closure is freed with the connection that regist
 database goes on calling it.
 """
 
-import json
-from functools import lru_cache
 from typing import Any
 
-from ...errors import OutlierError
-from ...planner.call import check_call
-from ...planner.render import plan
-
-ERROR_MARK = "!"
 FINDINGS_TYPE = (
     "STRUCT(tally BIGINT, baseline_rows BIGINT, score DOUBLE, detail DOUBLE, blame BIGINT, expected DOUBLE, "
     "low DOUBLE, high DOUBLE, reason VARCHAR, row_id BIGINT, point DOUBLE[])[]"
@@ -21,15 +14,7 @@ TABLE_FINDINGS_TYPE = (
     "STRUCT(problem VARCHAR, findings STRUCT(row_id BIGINT, tally BIGINT, score DOUBLE, expected DOUBLE, "
     "low DOUBLE, high DOUBLE, name VARCHAR, label VARCHAR, reason VARCHAR, batch VARCHAR, verdict VARCHAR)[])"
 )
-
-
-@lru_cache(maxsize=256)
-def plan_call(namespace: str, name: str, arguments: str) -> str:
-    """The call's SQL, or a marked message: an exception would reach the user wrapped in noise."""
-    try:
-        return plan(check_call(name, json.loads(arguments)), namespace=namespace)
-    except OutlierError as error:
-        return ERROR_MARK + str(error)
+COMPUTED_TYPE = "STRUCT(batch BIGINT, rows BIGINT, test DOUBLE[])[]"
 
 
 def call_kernel(call: Any) -> Any:
@@ -54,6 +39,30 @@ def call_table_kernel(call: Any) -> Any:
     from ..arrow_table import run_table_kernel
 
     return run_table_kernel(*_arguments(call, constants=3))
+
+
+def call_spool(call: Any) -> Any:
+    from .spooled_udfs import spool
+
+    return spool(*_arguments(call, constants=3))
+
+
+def call_spooled_kernel(call: Any) -> Any:
+    from .spooled_udfs import kernel
+
+    return kernel(*_arguments(call, constants=5))
+
+
+def call_spooled_compute(call: Any) -> Any:
+    from .spooled_udfs import compute
+
+    return compute(*_arguments(call, constants=3))
+
+
+def call_spooled_table(call: Any) -> Any:
+    from .spooled_udfs import table
+
+    return table(*_arguments(call, constants=4))
 
 
 def _arguments(call: Any, constants: int) -> list[Any]:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ...kernels import quantiles
 from ...methods import METHODS
 
 
@@ -55,7 +56,7 @@ def _or_infinity(value: float) -> float:
 
 
 def quantile(numbers: bytes | None, fraction: float) -> float | None:
-    return _quantile(np.frombuffer(numbers), fraction) if numbers else None
+    return quantiles.quantile(np.frombuffer(numbers), fraction) if numbers else None
 
 
 def mad(numbers: bytes | None) -> float | None:
@@ -63,16 +64,7 @@ def mad(numbers: bytes | None) -> float | None:
         return None
     values = np.frombuffer(numbers)
     with np.errstate(over="ignore"):
-        return _quantile(np.abs(values - _quantile(values, 0.5)), 0.5)
-
-
-def _quantile(values: np.ndarray, fraction: float) -> float:
-    """np.quantile costs 50 microseconds a call, which would be most of the time with small groups."""
-    place = fraction * (len(values) - 1)
-    below = int(place)
-    parted = np.partition(values, below)
-    low = float(parted[below])
-    return low if place == below else low + (place - below) * (float(parted[below + 1 :].min()) - low)
+        return quantiles.quantile(np.abs(values - quantiles.quantile(values, 0.5)), 0.5)
 
 
 def compute(name: str, options: str, numbers: bytes | None) -> bytes:

@@ -1,0 +1,57 @@
+"""Plans a call that came through a macro. The planner is a function inside the query, with no connection of its own."""
+
+import json
+import sys
+import time
+import weakref
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+import duckdb
+
+from ...errors import OutlierError
+from ...planner.call import Call, check_call
+from ...planner.quoting import literal
+from ...planner.render import plan
+from .sizing import spooling_for
+
+ERROR_MARK = "!"
+
+_ONE_BINDING = 0.01  # seconds. DuckDB asks for a query's plan several times in a row.
+
+# By database, those that were registered. A strong reference would keep the database open.
+connections: dict[str, "weakref.WeakSet[Any]"] = {}
+_latest: dict[str, tuple[object, float]] = {}  # by database, the last request found to fit in memory, and when
+
+
+def plan_call(database: str, connection: int, search_path: str, namespace: str, name: str, arguments: str) -> str:
+    """The call's SQL, or a marked message: an exception would reach the user wrapped in noise."""
+    forget_spools(database, connection)
+    try:
+        call, spooling, request = _checked(name, arguments), None, (name, arguments, search_path)
+        latest, when = _latest.get(database, (None, 0.0))
+        if latest != request or time.monotonic() > when + _ONE_BINDING:
+            for con in list(connections.get(database, ())):
+                with suppress(duckdb.Error), con.cursor() as cursor:
+                    if search_path:
+                        cursor.execute(f"SET search_path = {literal(search_path)}")
+                    spooling = spooling_for(cursor, call, database, {})
+                    break
+            _latest[database] = (None if spooling else request, time.monotonic())
+        return plan(call, namespace=namespace, spooling=spooling)
+    except OutlierError as error:
+        return ERROR_MARK + str(error)
+
+
+def forget_spools(database: str, connection: int) -> None:
+    """Free the files of a connection's queries that were stopped half way."""
+    spools = getattr(sys.modules.get(f"{__package__}.spool"), "spools", {})
+    for key, spool in list(spools.items()):
+        if spool.owner == int(database) + connection:
+            spools.pop(key, None)
+
+
+@lru_cache(maxsize=256)
+def _checked(name: str, arguments: str) -> Call:
+    return check_call(name, json.loads(arguments))
