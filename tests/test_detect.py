@@ -112,7 +112,7 @@ def test_the_command_line_folds_a_repeated_problem(con, boxes, tmp_path):
     done = subprocess.run(
         [sys.executable, "-m", "sql_outliers", "detect", tmp_path / "t.csv"], capture_output=True, text=True
     )
-    assert len(done.stdout.splitlines()) == 3
+    assert len(done.stdout.splitlines()) == 4
     assert "300 outliers in 2,000 rows judged. 299 that repeat" in done.stdout
 
 

@@ -15,7 +15,8 @@
 {% import 'frame/pieces.sql' as pieces with context %}
 {% set numbered = all_rows or whole_table or not (uses_kernel or one_column) or not engine.reads_twice %}
 {% set ranked_in = 'PARTITION BY ' ~ each('g#', g) ~ ' ' if per_group and g else '' %}
-{% set rank = 'rank() OVER (' ~ ranked_in ~ 'ORDER BY score DESC NULLS LAST)' %}
+{% set is_placed = all_rows and not ranked_in and engine.placed is defined %}
+{% set rank = 'place' if is_placed else 'rank() OVER (' ~ ranked_in ~ 'ORDER BY score DESC NULLS LAST)' %}
 {% set extras = extras | default({}) %}
 {% set result_columns = ['is_outlier', 'outlier_score', 'outlier_rank', 'outlier_column', 'outlier_expected',
     'outlier_low', 'outlier_high', 'outlier_reason'] + extras | list %}
@@ -56,6 +57,8 @@ source_scores AS (
     {% endif %}
 ),
 {% endif %}
+{% set scored = 'source_scores' if has_source_scores else 'scores' %}
+{{ engine.placed(scored) if is_placed -}}
 {% call engine.stored('verdicts') %}
     SELECT ranked.*, {{ rank }} AS rank,
         CASE WHEN score IS NOT NULL THEN {{ engine.is_infinite('score') }} OR coalesce(
@@ -69,7 +72,7 @@ source_scores AS (
         {% endif %}
         {% endblock %}
         , false) END AS is_outlier
-    FROM {{ 'source_scores' if has_source_scores else 'scores' }} AS ranked
+    FROM {{ 'placed_scores' if is_placed else scored }} AS ranked
     {% if n and reference %}
     LEFT JOIN cutoffs ON {{ each(engine.same('g#', 'home#'), g if per_group else 0, ' AND ') or 'true' }}
     {% endif %}

@@ -45,8 +45,8 @@ reference AS (SELECT * FROM {{ tables.reference | relation }}),
 {{ numbers() }}    FROM (SELECT {{ '_outlier_key, ' if keyed }}{{ chosen('source') }} FROM source) AS chosen
     {% if reference %}
     UNION ALL
-    SELECT {{ ('0, ' if streams else '-row_number() OVER (), ') if numbered }}false, {{ groups }}
-{{ numbers() }}    FROM (SELECT {{ chosen('reference') }} FROM reference) AS chosen
+    SELECT {{ ('-1 - ' ~ layout.reference_key ~ ', ' if layout and layout.reference_key else '0, ' if streams else '-row_number() OVER (), ') if numbered }}false, {{ groups }}
+{{ numbers() }}    FROM (SELECT {{ layout.reference_key ~ ', ' if layout and layout.reference_key }}{{ chosen('reference') }} FROM reference) AS chosen
     {% endif %}
 {% endcall %},
 {% if scale != 'none' %}

@@ -1,6 +1,7 @@
 """Runs the methods' Python parts on Arrow arrays."""
 
 import json
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -26,7 +27,12 @@ def run_kernel(method: str, options: str, types: str, threads: int, points: pa.A
         None if weights.null_count else convert.view(weights.flatten(), np.float64).reshape(len(points), -1),
         worth_using(threads, len(columns) * len(structs)),
     )
-    kernel, settings = METHODS[method].kernel, {**json.loads(options), "types": column_types(types)}
+    settings = {**json.loads(options), "types": column_types(types)}
+    return judge_batch(method, settings, batch, None if ids is None else convert.view(ids, np.int64))
+
+
+def judge_batch(method: str, settings: dict[str, Any], batch: Batch, ids: Ints | None) -> pa.Array:
+    kernel, group_count = METHODS[method].kernel, len(batch.rows.offsets) - 1
     assert kernel is not None
     findings = kernel(batch, settings)
     has_reason = findings.explained | np.isnan(findings.scores)
@@ -46,12 +52,12 @@ def run_kernel(method: str, options: str, types: str, threads: int, points: pa.A
     if ids is None:
         fields |= {"row_id": pa.nulls(len(groups), pa.int64()), "point": _distinct_points(batch, findings, groups)}
     else:
-        row_ids = convert.array(convert.view(ids, np.int64)[findings.rows])
+        row_ids = convert.array(ids[findings.rows] if len(ids) else findings.rows)
         fields |= {"row_id": row_ids, "point": pa.nulls(len(groups), pa.list_(pa.float64()))}
     entries = convert.structs(fields)
-    if len(points) > 1:
+    if group_count > 1:
         entries = entries.take(convert.array(stable_order(groups)))
-    offsets = offsets_of(np.bincount(groups, minlength=len(points)))
+    offsets = offsets_of(np.bincount(groups, minlength=group_count))
     return convert.lists(entries, offsets)
 
 

@@ -23,7 +23,9 @@ def run_table_kernel(method: str, options: str, threads: int, source: pa.Array, 
     """Each table is one list of rows."""
     settings = json.loads(options)
     lists = [reference, source] if settings.get("reference") else [source]
-    return judge_tables(method, settings, threads, [pa.Table.from_struct_array(convert.unlist(rows)[0]) for rows in lists])
+    return judge_tables(
+        method, settings, threads, [pa.Table.from_struct_array(convert.unlist(rows)[0]) for rows in lists]
+    )
 
 
 def judge_tables(method: str, settings: dict[str, Any], threads: int, parts: list[pa.Table]) -> pa.Array:
@@ -37,7 +39,9 @@ def judge_tables(method: str, settings: dict[str, Any], threads: int, parts: lis
         found, problems = {"row_id": []}, [str(error)]
     size, fields = len(found["row_id"]), {}
     if "tally" in found:
-        found["row_id"] = _joined([parts[-1].column(0)], lambda ids: convert.view(ids, np.int64), np.int64)[found["row_id"]]
+        found["row_id"] = _joined([parts[-1].column(0)], lambda ids: convert.view(ids, np.int64), np.int64)[
+            found["row_id"]
+        ]
     for name, kind in _FIELDS.items():
         values: np.ndarray = np.asarray(found.get(name, np.zeros(size)), kind)
         fields[name] = convert.nullable(values)
@@ -88,7 +92,9 @@ def _column(name: str, parts: list[pa.Array | None], sizes: list[int]) -> Column
 def _read_column(name: str, arrays: list[pa.Array]) -> Column:
     kind, type_name, read = _reader(arrays[0].type)
     if read:
-        return Column(name, kind, type_name, _joined(arrays, lambda chunk: (_reader(chunk.type)[2] or read)(chunk), float))
+        return Column(
+            name, kind, type_name, _joined(arrays, lambda chunk: (_reader(chunk.type)[2] or read)(chunk), float)
+        )
     if kind == "other":
         return Column(name, kind, type_name, np.zeros(sum(map(len, arrays))))
     dictionaries: list[pa.Array] = []

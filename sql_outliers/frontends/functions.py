@@ -89,6 +89,15 @@ def _run_without_connection(method: str, arguments: Mapping[str, Any], variables
     return run_on_files(Workspace(source, settings), method, arguments)
 
 
+def _run_on_spark(method: str, inputs: tuple[Any, ...], options: Mapping[str, Any]) -> Any:
+    """The first input is a SparkSession or a DataFrame."""
+    from ..engines.spark.calls import run_call
+
+    spark, inputs = (inputs[0].sparkSession, inputs) if is_frame(inputs[0]) else (inputs[0], inputs[1:])
+    arguments, frames = named_frames(by_name(method, inputs, options), {})
+    return run_call(spark, check_call(method, arguments), frames)
+
+
 @cache
 def _own_database(process: int) -> Any:
     """One for each process, since a forked child has none of its parent's threads."""
@@ -101,8 +110,10 @@ def caller_variables() -> Mapping[str, Any]:
     return ChainMap(caller.f_locals, caller.f_globals)
 
 
-def function_for(method: Method) -> Callable[..., Result]:
-    def function(*inputs: Any, **options: Any) -> Result:
+def function_for(method: Method) -> Callable[..., Any]:
+    def function(*inputs: Any, **options: Any) -> Any:
+        if inputs and type(inputs[0]).__module__.startswith("pyspark."):
+            return _run_on_spark(method.name, inputs, options)
         if inputs and not is_frame(inputs[0]) and not isinstance(inputs[0], str | os.PathLike):
             engine_of(inputs[0])
             return run(inputs[0], method.name, by_name(method.name, inputs[1:], options), caller_variables())

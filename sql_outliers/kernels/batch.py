@@ -1,5 +1,6 @@
 """What an engine hands to a kernel, and what it gets back."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -52,6 +53,10 @@ class Batch:
     is_source: Mask | None  # None without a reference
     weights: Floats | None  # groups x columns: what a difference is multiplied by
     threads: int
+    # For one group whose other rows are elsewhere, and are too far from the wanted rows to matter:
+    wanted: Mask | None = None  # the rows to judge
+    populations: Mapping[tuple[int, ...], int] | None = None  # by set of columns, how many baseline rows have them
+    cleared: int = 0  # how many of the source's other rows were found normal
 
 
 class Findings(NamedTuple):

@@ -24,7 +24,9 @@ _SET_HANDLER = 304  # PyDataMem_SetHandler's place in NumPy's C interface, which
 _OPEN_NAMELESS = getattr(os, "O_TMPFILE", 0) | os.O_RDWR | getattr(os, "O_CLOEXEC", 0)
 
 _word, _int = types.int64, types.int32
-_calloc, _malloc = (types.ExternalFunction(name, _word(*[_word] * count)) for name, count in (("calloc", 2), ("malloc", 1)))
+_calloc, _malloc = (
+    types.ExternalFunction(name, _word(*[_word] * count)) for name, count in (("calloc", 2), ("malloc", 1))
+)
 _free = types.ExternalFunction("free", types.void(_word))
 _memcpy = types.ExternalFunction("memcpy", _word(_word, _word, _word))
 _open = types.ExternalFunction("open", _int(_word, _int, _int))
@@ -51,7 +53,9 @@ def arrays_in(folder: str) -> Iterator[None]:
 @intrinsic  # type: ignore[untyped-decorator]
 def _words_at(typing_context: Any, address: Any) -> Any:
     pointer = types.CPointer(_word)
-    return pointer(address), lambda context, builder, _, values: builder.inttoptr(values[0], context.get_value_type(pointer))
+    return pointer(address), lambda context, builder, _, values: builder.inttoptr(
+        values[0], context.get_value_type(pointer)
+    )
 
 
 @helper

@@ -51,7 +51,7 @@ def judge(batch: Batch, request: Request, fit: Callable[[Layer], Model], locate:
 def _judge_queries(
     batch: Batch, layer: Layer, model: Model, queries: Queries, cutoff: Cutoff, from_source: bool
 ) -> list[Findings]:
-    rows, baseline_sizes = queries.rows, layer.baseline.group_sizes
+    rows, baseline_sizes = queries.rows, layer.sizes
     can_judge, positions, scores, details, flagged, constant = model.score(queries, cutoff)
     groups = rows.groups(positions)
     if flagged is None:

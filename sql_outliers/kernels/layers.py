@@ -24,6 +24,7 @@ class Layer(NamedTuple):
     members: Rows  # the baseline's rows that have just these columns; often `baseline` itself
     visitors: Rows  # the source's rows that have just these columns, where there is a reference
     placeless: Ints  # positions in the batch of rows that could not be located
+    sizes: Ints  # of each group's whole baseline
 
 
 class Irregular(NamedTuple):
@@ -66,7 +67,10 @@ def split_into_layers(
                         placeless.append(rows.in_batch(np.flatnonzero(lost)))
                     rows = rows.take(np.flatnonzero(~lost))
             parts.append(rows)
-        yield Layer(present, None if locate else weights, parts[0], parts[1], parts[2], np.concatenate(placeless))
+        sizes = parts[0].group_sizes if batch.populations is None else np.array([batch.populations[tuple(present)]])
+        yield Layer(
+            present, None if locate else weights, parts[0], parts[1], parts[2], np.concatenate(placeless), sizes
+        )
 
 
 def _choose_rows(
@@ -74,13 +78,14 @@ def _choose_rows(
 ) -> Iterator[tuple[list[int], Ints | None, Ints | None, Ints]]:
     """The columns, baseline, members and visitors of each layer. None means every row."""
     rows, is_source, nobody = batch.rows, batch.is_source, np.empty(0, np.int64)
-    if not irregular.missing and is_source is None:
+    if not irregular.missing and is_source is None and batch.wanted is None:
         yield list(range(len(rows.columns))), None, None, nobody
         return
     usable = np.ones(rows.size, bool)
     usable[irregular.infinite] = usable[irregular.empty] = False
     in_baseline = usable if is_source is None else usable & ~is_source
     to_judge = usable if is_source is None or judge_reference else usable & is_source
+    to_judge = to_judge if batch.wanted is None else to_judge & batch.wanted
     for alike in _by_pattern(np.flatnonzero(to_judge), irregular.missing):
         absent = {index for index, mask in irregular.missing.items() if mask[alike[0]]}
         present = [index for index in range(len(rows.columns)) if index not in absent]

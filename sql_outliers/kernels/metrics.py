@@ -70,14 +70,19 @@ def directions(columns: list[Floats]) -> list[Floats]:
     return [np.divide(column, length, out=column) for column in shrunk]
 
 
+def raw_of_gaps(gaps: Floats, metric: int) -> Floats:
+    """`gaps` has a row for each axis."""
+    raw: Floats = gaps.max(axis=0) if metric == CHEBYSHEV else (gaps if metric == MANHATTAN else gaps**2).sum(axis=0)
+    return raw
+
+
 def between(first: Sequence[float | None], second: Sequence[float | None], metric: int) -> float:
     """The distance between two points; NaN if it has none."""
     columns = list(np.array([first, second], float).T)
     with np.errstate(all="ignore"):
         if metric in (COSINE, HAVERSINE):
             columns = directions(columns) if metric == COSINE else on_sphere(*columns)
-        gaps = np.abs(np.diff(columns))
-        raw = float(gaps.max() if metric == CHEBYSHEV else gaps.sum() if metric == MANHATTAN else (gaps**2).sum())
+        raw = float(raw_of_gaps(np.abs(np.diff(columns)), metric)[0])
     return raw if math.isnan(raw) else from_raw(raw, metric)
 
 

@@ -70,12 +70,15 @@ class KthNeighbour(NeighbourModel):
 class CountWithin(NeighbourModel):
     """`most_near` takes each group's baseline size and other rows, and gives the most that may be near."""
 
-    def __init__(self, index: Index, k: int, d: float, most_near: Callable[[Ints, Ints], Ints], prune: bool) -> None:
+    def __init__(
+        self, index: Index, sizes: Ints, k: int, d: float, most_near: Callable[[Ints, Ints], Ints], prune: bool
+    ) -> None:
         super().__init__(index, k)
+        self.sizes = sizes
         self.radius, self.most_near, self.prune = metrics.largest_raw_within(d, index.tree.metric), most_near, prune
 
     def score(self, queries: Queries, cutoff: Cutoff) -> Scores:
-        own, sizes = int(queries.in_baseline), self.index.baseline.group_sizes
+        own, sizes = int(queries.in_baseline), self.sizes
         most_near, prune = self.most_near(sizes, sizes - own), self.prune and not queries.every_score
         can_judge = (most_near >= 0) & (sizes > 0)
         goal = Goal(COUNT, (most_near + own if prune else sizes) + 1, own, self.radius, prune)

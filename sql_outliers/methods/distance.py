@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ..errors import OutlierError
-from .method import Method, Options
+from .method import Bounding, Method, Options
 from .options import GROUP_BY, SHARED, Option, amount, count
 from .space import ALGORITHM, SPACE, prepare_space, sql_algorithm
 from .wording import obstacles
@@ -94,6 +94,7 @@ def _kernel(batch: "Batch", options: Options) -> "Findings":
         Request(options["all_rows"]),
         lambda layer: CountWithin(
             Index(layer.baseline, layer.weights, metric, batch.threads),
+            layer.sizes,
             _ROWS_THAT_EXPLAIN,
             options["d"],
             most_near,
@@ -101,6 +102,14 @@ def _kernel(batch: "Batch", options: Options) -> "Findings":
         ),
         locator(metric),
     )
+
+
+def _bounding(options: Options, rows: int) -> Bounding:
+    """At most k others are within d just where the next nearest is beyond it."""
+    import numpy as np
+
+    most = int(_most_near(options, np.array([rows]), np.array([rows]))[0])
+    return Bounding(max(most, 0) + 1, False, max(most + 1, _ROWS_THAT_EXPLAIN), options["d"])
 
 
 def _prepare_cells(options: Options) -> Options:
@@ -115,6 +124,7 @@ DISTANCE = Method(
     (_D, *_RULES, *SPACE, ALGORITHM, *SHARED),
     prepare=_prepare,
     kernel=_kernel,
+    bounding=_bounding,
     without_python=lambda options: sql_algorithm(
         options, "cells" if len(options["columns"]) <= _MOST_GRID_COLUMNS else "nested_loop"
     ),

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from ..errors import OutlierError
-from .method import Method, Options
+from .method import Bounding, Method, Options
 from .options import GROUP_BY, SHARED, TOP_N, choice, count
 from .space import ALGORITHM, SPACE, prepare_space, sql_algorithm
 from .wording import obstacles, ordinal
@@ -57,6 +57,9 @@ KNN = Method(
     ),
     prepare=_prepare,
     kernel=_kernel,
+    bounding=lambda options, _: Bounding(
+        options["k"], options["aggregate"] == "mean", options["k"], options["threshold"] or 0.0
+    ),
     without_python=lambda options: sql_algorithm(options, "nested_loop"),
 )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .options import COLUMNS, SOURCE, Option
 
@@ -14,6 +14,15 @@ if TYPE_CHECKING:
 Options = Mapping[str, Any]
 # A function that a template can call, from lists of numbers to lists of numbers: (values, offsets, options).
 Compute = Callable[["Floats", "Ints", Options], tuple["Floats", "Ints"]]
+
+
+class Bounding(NamedTuple):
+    """A neighbour score under which a row is sure to be normal, even if only some of the other rows are searched."""
+
+    k: int
+    mean: bool  # of the k distances, in place of the k-th
+    witnesses: int  # how many neighbours settle a row's score and reason
+    level: float
 
 
 @dataclass(frozen=True)
@@ -31,6 +40,8 @@ class Method:
     compute: Compute | None = None
     # For a method that chooses its own columns: (table, options, threads) to its findings, by field.
     table_kernel: "Callable[[Table, Options, int], dict[str, Any]] | None" = None
+    # For a method whose search of one group can be distributed: from its options and the number of rows.
+    bounding: Callable[[Options, int], Bounding] | None = None
     # For a method that can run as SQL alone: the options to change for that, or None if these rule it out.
     without_python: Callable[[Options], Options | None] | None = None
 

@@ -11,11 +11,11 @@ import jinja2
 from ..kernels import noise
 from ..methods import METHODS, SCALARS, wording
 from ..methods.options import Option
-from .quoting import identifier, literal, relation
+from .quoting import identifier, literal, relation, spark_literal
 
 
 @cache
-def environment() -> jinja2.Environment:
+def environment(for_spark: bool = False) -> jinja2.Environment:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("sql_outliers.templates", ""),
         undefined=jinja2.StrictUndefined,
@@ -24,6 +24,8 @@ def environment() -> jinja2.Environment:
         auto_reload=False,
     )
     templates.filters.update(identifier=identifier, literal=literal, relation=relation)
+    if for_spark:  # Its engine chooses every name.
+        templates.filters.update(literal=spark_literal, relation=str)
     templates.filters.update(json=json.dumps, described=described, sentence=_sentence, leading=_leading)
     templates.globals.update(
         each=each, several=_several, methods=METHODS, scalars=SCALARS, wording=wording, noise=noise
@@ -40,7 +42,7 @@ def load_macros(dialect: str, *variants: str, **values: Any) -> SimpleNamespace:
     """The standard ones with the dialect's in their place. They reach each other through `engine` too."""
     engine = SimpleNamespace()
     for name in ("standard", dialect, *variants):
-        template = environment().get_template(f"dialects/{name}.sql")
+        template = environment(dialect == "spark").get_template(f"dialects/{name}.sql")
         module = template.make_module({"engine": engine, "dialect": dialect, **values})
         vars(engine).update({key: value for key, value in vars(module).items() if not key.startswith("_")})
     return engine
@@ -65,7 +67,7 @@ def _sentence(context: Any, sentence: str, **fields: str) -> str:
     """One of the sentences in methods/wording.py, with SQL expressions for its fields."""
     parts = []
     for text, field, _, _ in Formatter().parse(sentence):
-        parts += [literal(text)] * bool(text) + ([fields[field]] if field else [])
+        parts += [context.environment.filters["literal"](text)] * bool(text) + ([fields[field]] if field else [])
     return str(context["engine"].concat(parts))
 
 

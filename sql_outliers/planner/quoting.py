@@ -31,6 +31,13 @@ def literal(value: object) -> str:
     return "'" + str(value).replace("'", "''") + "'"
 
 
+def spark_literal(value: object) -> str:
+    """Spark reads backslashes in a string, and expands ${...} anywhere."""
+    if not isinstance(value, str):
+        return literal(value)
+    return "'" + re.sub(r"[\\'$]", lambda found: f"\\u{ord(found[0]):04x}", value) + "'"
+
+
 def file_literal(path: Path) -> str:
     """DuckDB takes every path as a pattern."""
     return literal(glob.escape(str(path.absolute())))

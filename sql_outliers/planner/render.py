@@ -10,6 +10,7 @@ from .layout import Layout
 from .quoting import name_parts
 
 DEFAULT_NAMESPACE = "outlier"
+STAGE_MARK = "\0"  # No name or option may hold it.
 
 # What the frame may ask about a method that does not say.
 _DEFAULTS = {
@@ -39,8 +40,12 @@ def render(template: str, dialect: str = "duckdb", namespace: str | None = None,
     if spooling := values.get("spooling"):
         engine = load_macros(dialect, "duckdb_spooled", namespace=namespace, spooling=spooling)
     else:
-        engine = macros(dialect, namespace)
-    text = environment().get_template(template).render(engine=engine, dialect=dialect, namespace=namespace, **values)
+        engine = values.pop("engine", None) or macros(dialect, namespace)
+    text = (
+        environment(dialect == "spark")
+        .get_template(template)
+        .render(engine=engine, dialect=dialect, namespace=namespace, **values)
+    )
     return text.strip()
 
 
@@ -57,10 +62,33 @@ def plan(
 
     `with_tally` adds the counts of rows judged and not judged in a last row of their own.
     """
+    template, tables, values = _values(call)
+    values |= {"with_tally": with_tally, "layout": layout, "spooling": spooling}
+    query = render(template, dialect, namespace, tables=tables, **values)
+    taken = {parts[0].lower() for parts in map(name_parts, tables.values()) if len(parts) == 1}
+    if taken.isdisjoint(_STEP_NAME.findall(query)):
+        return query
+    # A step has the name of the user's table, so that table gets another in an outer scope.
+    aliases = {step: _unused(f"users_{step}", taken) for step in tables}
+    query = render(template, dialect, namespace, tables=aliases, **values)
+    return render("frame/aliased.sql", dialect, namespace, tables=tables, aliases=aliases, query=query)
+
+
+def plan_for_spark(call: Call, layout: Layout, places: dict[str, str], types: dict[str, str]) -> str:
+    """sql/dialects/spark.sql says what the arguments are, and what STAGE_MARK marks."""
+    template, tables, values = _values(call)
+    engine = load_macros("spark", places=places, types=types, mark=STAGE_MARK)
+    return render(
+        template, "spark", DEFAULT_NAMESPACE, engine=engine, tables=tables, layout=layout, with_tally=False, **values
+    )
+
+
+def _values(call: Call) -> tuple[str, dict[str, str], dict[str, Any]]:
+    """The template, the table that each first step reads, and what else the template needs."""
     options = dict(call.arguments)
     options |= call.method.prepare(options)
     values: dict[str, Any] = {**_DEFAULTS, "uses_kernel": call.method.kernel is not None, **options}
-    values |= {"method": call.name, "options": options, "with_tally": with_tally, "layout": layout, "spooling": spooling}
+    values |= {"method": call.name, "options": options}
     template, needs = call.question or (f"{call.name}.sql", ())
     values |= dict(needs)
     groups = len(values["group_by"])
@@ -70,14 +98,7 @@ def plan(
 
     roles = {"source": "source", "source_again": "source", "reference": "reference"}
     tables = {step: values[role] for step, role in roles.items() if values.get(role)}
-    query = render(template, dialect, namespace, tables=tables, **values)
-    taken = {parts[0].lower() for parts in map(name_parts, tables.values()) if len(parts) == 1}
-    if taken.isdisjoint(_STEP_NAME.findall(query)):
-        return query
-    # A step has the name of the user's table, so that table gets another in an outer scope.
-    aliases = {step: _unused(f"users_{step}", taken) for step in tables}
-    query = render(template, dialect, namespace, tables=aliases, **values)
-    return render("frame/aliased.sql", dialect, namespace, tables=tables, aliases=aliases, query=query)
+    return template, tables, values
 
 
 def _unused(name: str, taken: set[str]) -> str:

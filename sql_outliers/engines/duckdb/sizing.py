@@ -36,7 +36,9 @@ def spooling_for(con: Any, call: Call, owner: str, frames: Mapping[str, Any]) ->
     if not is_kernel and "direction" not in options:
         return None
     names = [options[role] for role in ("source", "reference") if options.get(role)]
-    limit_text, folder = con.execute("SELECT current_setting('memory_limit'), current_setting('temp_directory')").fetchone()
+    limit_text, folder = con.execute(
+        "SELECT current_setting('memory_limit'), current_setting('temp_directory')"
+    ).fetchall()[0]
     limit = float(limit_text.split()[0]) * _UNITS.get(limit_text.split()[-1], 2**60)
     extents = [_extent(con, name, frames, wants_columns=bool(call.method.table_kernel)) for name in names]
     width = max(extent.columns for extent in extents) or len(options["columns"]) + bool(options["group_by"])
@@ -53,13 +55,17 @@ def spooling_for(con: Any, call: Call, owner: str, frames: Mapping[str, Any]) ->
     rows = sum(len(frames[name]) if name in frames else _count(con, relation(name)) for name in names)
     if rows * a_row <= limit or call.name in ("zscore", "grubbs"):
         return None
-    needs = f"{call.name} on {rows:,} rows needs about {_size(rows * a_row)} of memory, but memory_limit is {limit_text}"
+    needs = (
+        f"{call.name} on {rows:,} rows needs about {_size(rows * a_row)} of memory, but memory_limit is {limit_text}"
+    )
     if answers_all:
         raise OutlierError(f"{needs}. Raise it, or ask only for the outliers, which can go through temporary files.")
     if not folder:
         raise OutlierError(f"{needs}. Raise it, or SET temp_directory.")
     if rows * width * _A_VALUE_ON_DISK > free:
-        disk = f"Temporary files would need {_size(rows * width * _A_VALUE_ON_DISK)}, but {place} has {_size(free)} free"
+        disk = (
+            f"Temporary files would need {_size(rows * width * _A_VALUE_ON_DISK)}, but {place} has {_size(free)} free"
+        )
         raise OutlierError(f"{needs}. {disk}. Make room, or SET temp_directory.")
     return _spooling(str(place), owner)
 
@@ -81,7 +87,7 @@ def _extent(con: Any, name: str, frames: Mapping[str, Any], wants_columns: bool)
         return Extent(max(_estimates(con, json.loads(plan)), default=0), columns, True)
     except duckdb.Error:  # A CTE, or something else that only the query can see, may hold the largest table's rows.
         largest = "SELECT estimated_size, column_count FROM duckdb_tables() ORDER BY estimated_size DESC LIMIT 1"
-        rows, columns = con.execute(largest).fetchone() or (0, 0)
+        rows, columns = max(con.execute(largest).fetchall(), default=(0, 0))
         return Extent(rows or 0, columns * wants_columns, False)
 
 
@@ -92,13 +98,13 @@ def _estimates(con: Any, steps: list[dict[str, Any]]) -> Iterator[int]:
         estimate = int(re.sub(r"\D", "", str(facts.get("Estimated Cardinality", ""))) or 0)
         if "Filters" in facts and "Table" in facts:
             sizes = f"SELECT max(estimated_size) FROM duckdb_tables() WHERE ends_with({literal(facts['Table'])}, table_name)"
-            estimate = con.execute(sizes).fetchone()[0] or estimate
+            estimate = con.execute(sizes).fetchall()[0][0] or estimate
         yield estimate * (5 if "Filters" in facts and "Table" not in facts else 1)
         yield from _estimates(con, step["children"])
 
 
 def _count(con: Any, table: str) -> int:
-    return int(con.execute(f"SELECT count(*) FROM {table}").fetchone()[0])
+    return int(con.execute(f"SELECT count(*) FROM {table}").fetchall()[0][0])
 
 
 def _size(size: float) -> str:

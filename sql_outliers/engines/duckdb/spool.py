@@ -32,7 +32,9 @@ class Spool:
             self._write(self._waiting)
         with self._file:
             self._file.flush()
-            return pa.ipc.open_stream(pa.py_buffer(mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ))).read_all()
+            return pa.ipc.open_stream(
+                pa.py_buffer(mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ))
+            ).read_all()
 
     def _write(self, batches: list[pa.RecordBatch]) -> None:
         table = pa.Table.from_batches(batches).combine_chunks()

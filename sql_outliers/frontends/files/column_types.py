@@ -46,7 +46,7 @@ def why_text(con: Any, table: str, column: str) -> str | None:
         f"count(*) FILTER ({test}), min({_cell(column)}) FILTER ({test})"
         for test in (_misfit(column, reading) for reading in NUMBERS[2:])
     )
-    found = con.execute(f"SELECT {misfits} FROM {table}").fetchone()
+    found = con.execute(f"SELECT {misfits} FROM {table}").fetchall()[0]
     example: str | None = min(zip(found[::2], found[1::2], strict=True), key=lambda pair: pair[0])[1]
     return example
 

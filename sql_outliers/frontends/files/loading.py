@@ -6,6 +6,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -80,8 +81,9 @@ def _sheet_rows(path: Path, name: str, sheet: str | None) -> Iterator[list[Any]]
     try:
         with path.open("rb") as file:
             workbook = calamine.CalamineWorkbook.from_filelike(file)
-        sheets = [title for title in workbook.sheet_names if sheet or workbook.get_sheet_by_name(title).height]
-        rows = workbook.get_sheet_by_name(choose_one(sheet, sheets, name, "sheet")).to_python(skip_empty_area=False)
+        read = partial(workbook.get_sheet_by_name, load_merged_cells=False)
+        sheets = [title for title in workbook.sheet_names if sheet or read(title).height]
+        rows = read(choose_one(sheet, sheets, name, "sheet")).to_python(skip_empty_area=False)
     except calamine.CalamineError as error:
         raise OutlierError(f"Could not read {name} as a workbook: {error}.") from None
     used = [any(cell != "" for cell in column) for column in zip(*rows, strict=True)]

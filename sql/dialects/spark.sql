@@ -1,0 +1,94 @@
+{# What is particular to Spark. standard.sql describes each macro. The engine has renamed the tables' columns, and
+   `places` and `types` give each user's name its new one and its type. #}
+{% set double = 'DOUBLE' %}
+{% set infinity = "CAST('Infinity' AS DOUBLE)" %}
+{% set not_materialized, inlined = '', '' %}
+
+{# Spark computes a step again wherever it is named, and may round differently each time. So the engine runs what
+   lies between these marks by itself, perhaps through Python, and keeps the rows on the executors' disks. #}
+{% macro stage(name, function, arguments) %}{{ mark }}{{ [name, function, arguments] | json }}{{ mark }}{{ caller() }}{{ mark }}{% endmacro %}
+{% macro stored(name) %}{{ stage(name, none, {}, caller=caller) }}{% endmacro %}
+{% macro indexed(name) %}{{ engine.step(name, caller=caller) }}{% endmacro %}
+
+{% macro column(table, name) %}{{ table }}.{{ places[name.lower()] }}{% endmacro %}
+{% macro type_of(name) %}{{ types[name.lower()] | literal }}{% endmacro %}
+{% macro row_type(names) %}({% for name in names %}{{ types[name.lower()] }}{{ ', ' if not loop.last }}{% endfor %}){% endmacro %}
+
+{% macro number(value, name) -%}
+coalesce({{ {
+    'DATE': 'unix_date(#) * 86400e0',
+    'TIMESTAMP': "timestampdiff(MICROSECOND, TIMESTAMP_NTZ '1970-01-01', #) / 1e6",
+    'INTERVAL': "# / INTERVAL '1' SECOND",
+}.get(types[name.lower()], 'CAST(# AS DOUBLE)') | replace('#', value) }}, CAST('NaN' AS DOUBLE))
+{%- endmacro %}
+
+{% macro is_missing(x) %}isnan({{ x }}){% endmacro %}
+{% macro greatest(values) %}{{ 'greatest(%s)' % values | join(', ') if values[1:] else values[0] }}{% endmacro %}
+{% macro quotient(whole, divisor) %}(({{ whole }}) DIV ({{ divisor }})){% endmacro %}
+{% macro concat(parts) %}concat({{ parts | join(', ') }}){% endmacro %}
+{% macro fail(message, type) %}raise_error(concat('sql_outliers: ', {{ message }})){% endmacro %}
+{% macro at_highest(value, key, table, condition) %}max_by({{ value }}, {{ key }}) FILTER (WHERE {{ condition }}){% endmacro %}
+
+{# Only one rare sentence is worded in SQL, and its values are stored ones. #}
+{% macro rounded(value, scale) %}regexp_replace(CAST({{ value }} AS STRING), '[.]0$', ''){% endmacro %}
+{% macro time_shown(value, type) -%}
+ELSE left(CAST(timestampadd(SECOND, CAST({{ value }} AS BIGINT), TIMESTAMP_NTZ '1970-01-01') AS STRING), if({{ type }} = 'DATE', 10, 19))
+{%- endmacro %}
+
+{% macro unpivoted(table, count) %}
+    SELECT *, inline(array({{ each('struct(x# AS x, # AS blame)', count) }})) FROM {{ table }}
+{%- endmacro %}
+
+{# percentile() is exact, but holds a group's values in one task. The approximate one is sure to be within 0.01% of the
+   rows, so values outside brackets five times as wide are first moved onto them. That moves no wanted rank. #}
+{% macro quantiles(table, keys, wanted) %}
+{% set x, fractions = (wanted.values() | first)[0], wanted.values() | map('last') | list %}
+{% set by_keys = 'GROUP BY ' ~ keys | join(', ') if keys else '' %}
+    SELECT {{ keys | leading }}coalesce(sum(copies), 0) AS rows{% for name in wanted %},
+        percentile(moved, array({{ fractions | join(', ') }}), copies)[{{ loop.index0 }}] AS {{ name }}{% endfor %}
+
+    FROM (
+        SELECT {{ keys | leading }}moved, count(*) AS copies
+        FROM (
+            SELECT {% for key in keys %}brackets.{{ key }}, {% endfor %}CASE
+                WHEN size < 20000 THEN {{ x }}
+                {% for fraction in fractions %}
+                WHEN {{ x }} <= ends[{{ 2 * loop.index0 + 1 }}] THEN greatest({{ x }}, ends[{{ 2 * loop.index0 }}])
+                {% endfor %}
+                ELSE ends[{{ 2 * fractions | length - 1 }}]
+            END AS moved
+            FROM {{ table }} JOIN (
+                SELECT {{ keys | leading }}count(*) AS size,
+                    percentile_approx({{ x }}, array({% for fraction in fractions %}{{ fraction }} - 0.0005, {{ fraction }} + 0.0005{{ ', ' if not loop.last }}{% endfor %}), 10000) AS ends
+                FROM {{ table }}
+                {{ by_keys }}
+            ) AS brackets ON {% for key in keys %}{{ engine.same(table ~ '.' ~ key, 'brackets.' ~ key) }} AND {% endfor %}true
+        )
+        GROUP BY {{ keys | leading }}moved
+    )
+    {{ by_keys }}
+{%- endmacro %}
+
+{# Steps that give each of a table's rows its `place` by score. One window over them all would run in one task. #}
+{% macro placed(table) %}
+{% call stored('all_scores') %}SELECT * FROM {{ table }}{% endcall %},
+score_counts AS (
+    SELECT score, count(*) AS ties, floor(1024 * log2(least(greatest(score, 1e-300), 1e300))) AS band
+    FROM all_scores
+    WHERE score IS NOT NULL
+    GROUP BY score
+),
+score_places AS (
+    SELECT score, above + sum(ties) OVER (PARTITION BY band ORDER BY score DESC) - ties + 1 AS place
+    FROM score_counts
+    JOIN (SELECT band, sum(sum(ties)) OVER (ORDER BY band DESC) - sum(ties) AS above FROM score_counts GROUP BY band) USING (band)
+),
+placed_scores AS (SELECT * FROM all_scores LEFT JOIN score_places USING (score)),
+{% endmacro %}
+
+{% macro list(x) %}collect_list({{ x }}){% endmacro %}
+{% macro item(list, position) %}try_element_at({{ list }}, CAST({{ position }} AS INTEGER)){% endmacro %}
+{% macro length(list) %}size({{ list }}){% endmacro %}
+{% macro slice(list, first, last) %}slice({{ list }}, {{ first }}, CAST({{ last }} - {{ first }} + 1 AS INTEGER)){% endmacro %}
+{% macro position(list, x) %}nullif(array_position({{ list }}, {{ x }}), 0){% endmacro %}
+{% macro compute(name, options, numbers) %}_sql_outliers_compute({{ name | literal }}, {{ options | json | literal }}, {{ numbers }}){% endmacro %}
