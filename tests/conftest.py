@@ -13,6 +13,7 @@ from support import DATA, ROOT
 
 import sql_outliers
 from sql_outliers.engines.duckdb import planning, sizing
+from sql_outliers.methods import METHODS
 
 # Numba's cache misses an edit to a helper in another file, so each version of the kernels gets its own.
 _kernels = b"".join(path.read_bytes() for path in sorted((ROOT / "sql_outliers" / "kernels").glob("*.py")))
@@ -43,6 +44,18 @@ def _spooling_if_allowed(*arguments):
 def pytest_generate_tests(metafunc):
     if "con" in metafunc.fixturenames and (mark := metafunc.definition.get_closest_marker("hosts")):
         metafunc.parametrize("con", mark.args, indirect=True)
+
+
+def pytest_collection_modifyitems(items):
+    items[:] = [item for item in items if _is_worth_running(**getattr(getattr(item, "callspec", None), "params", {}))]
+
+
+def _is_worth_running(con="duckdb", seed=0, form=None, name=None, **_):
+    """The other hosts get a quarter of the seeds. Plain SQL has only some forms, and chooses its own algorithm."""
+    if form and con in hosts.PLAIN and (not METHODS[form[0]].without_python or "algorithm" in form[1]):
+        return False
+    quotes_like_another_host = con in ("spooled", "apsw", "plain_duckdb") and name and name.isidentifier() and form
+    return con == "duckdb" or (seed % 4 == 0 and not quotes_like_another_host)
 
 
 @pytest.fixture

@@ -41,9 +41,6 @@ RESULT_COLUMNS = [
 
 @pytest.fixture(params=FORMS, ids=lambda form: "-".join([form[0], *form[1].keys() & {"robust", "algorithm"}]))
 def form(request):
-    host = request.node.callspec.params.get("con", "")
-    if host in PLAIN and (not METHODS[request.param[0]].without_python or "algorithm" in request.param[1]):
-        pytest.skip("it needs Python, or is what plain SQL chooses anyway")
     return request.param
 
 

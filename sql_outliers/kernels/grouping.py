@@ -7,7 +7,10 @@ from .compiled import kernel
 
 
 def into_runs(groups: Ints, count: int) -> tuple[Ints, Ints]:
-    """The order, and the runs' offsets. A row of group -1 is left out. NumPy's own sort would need as much memory again."""
+    """The order, and the runs' offsets. A row of group -1 is left out.
+
+    NumPy's own sort would need as much memory again.
+    """
     offsets = offsets_of(np.bincount(groups + 1, minlength=count + 1)[1:])
     order = np.empty(offsets[-1], np.int64)
     _place(groups, offsets[:-1].copy(), order)

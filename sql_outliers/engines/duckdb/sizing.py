@@ -12,11 +12,12 @@ import duckdb
 
 from ...errors import OutlierError
 from ...planner.call import Call
-from ...planner.quoting import literal, relation
+from ...planner.quoting import relation
 from ...planner.render import Spooling
 
 # Bytes at the peak, for each value that Python is sent and each row that it sends back.
-_A_VALUE, _A_VALUE_OF_A_WHOLE_TABLE, _A_FINDING, _A_VALUE_ON_DISK = 48, 64, 300, 24
+_A_VALUE, _A_VALUE_OF_A_WHOLE_TABLE, _A_FINDING, _A_VALUE_ON_DISK = 48, 64, 300, 32
+_MOST_ROWS = 2_000_000_000  # Kernels number them in 32 bits.
 _UNITS = {"bytes": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "TiB": 2**40, "PiB": 2**50}
 
 folders: list[str] = []  # A query names one by its place here, which is cheaper to send with every row.
@@ -46,13 +47,20 @@ def spooling_for(con: Any, call: Call, owner: str, frames: Mapping[str, Any]) ->
     a_row = width * (_A_VALUE_OF_A_WHOLE_TABLE if call.method.table_kernel else _A_VALUE) + _A_FINDING * answers_all
     if sum(extent.rows for extent in extents) * a_row <= limit:
         return None
+    if (
+        is_kernel
+        and extents[0].is_known
+        and extents[0].rows > _MOST_ROWS
+        and _count(con, names[0], frames) > _MOST_ROWS
+    ):
+        raise OutlierError(f"{call.name} takes up to {_MOST_ROWS:,} rows. Filter the source, or use Spark.")
     place = next(path for path in (Path(folder).absolute(), *Path(folder).absolute().parents) if path.is_dir())
     free, can_spool = shutil.disk_usage(place).free, bool(folder) and not answers_all
     if can_spool and sum(extent.rows for extent in extents) * width * _A_VALUE_ON_DISK < free:
         return _spooling(str(place), owner)
     if not all(extent.is_known for extent in extents):
         return _spooling(str(place), owner) if can_spool else None
-    rows = sum(len(frames[name]) if name in frames else _count(con, relation(name)) for name in names)
+    rows = sum(_count(con, name, frames) for name in names)
     if rows * a_row <= limit or call.name in ("zscore", "grubbs"):
         return None
     needs = (
@@ -97,14 +105,16 @@ def _estimates(con: Any, steps: list[dict[str, Any]]) -> Iterator[int]:
         facts = step["extra_info"]
         estimate = int(re.sub(r"\D", "", str(facts.get("Estimated Cardinality", ""))) or 0)
         if "Filters" in facts and "Table" in facts:
-            sizes = f"SELECT max(estimated_size) FROM duckdb_tables() WHERE ends_with({literal(facts['Table'])}, table_name)"
-            estimate = con.execute(sizes).fetchall()[0][0] or estimate
+            sizes = "SELECT max(estimated_size) FROM duckdb_tables() WHERE ends_with(?, table_name)"
+            estimate = con.execute(sizes, [facts["Table"]]).fetchall()[0][0] or estimate
         yield estimate * (5 if "Filters" in facts and "Table" not in facts else 1)
         yield from _estimates(con, step["children"])
 
 
-def _count(con: Any, table: str) -> int:
-    return int(con.execute(f"SELECT count(*) FROM {table}").fetchall()[0][0])
+def _count(con: Any, name: str, frames: Mapping[str, Any]) -> int:
+    if name in frames:
+        return _extent(con, name, frames, wants_columns=False).rows
+    return int(con.execute(f"SELECT count(*) FROM {relation(name)}").fetchall()[0][0])
 
 
 def _size(size: float) -> str:

@@ -11,7 +11,7 @@ import pyarrow as pa
 from ...errors import OutlierError
 from ...kernels.quantiles import quantiles_of_runs
 from ...methods import METHODS
-from .. import convert
+from .. import convert, thinned
 from ..arrow_table import judge_tables
 from ..flat_rows import by_batch, run_flat_kernel
 from .sizing import folders
@@ -34,9 +34,12 @@ def spool(key: int, owner: int, folder: int, rows: pa.Array) -> pa.Array:
 def kernel(folder: int, method: str, options: str, types: str, threads: int, spooled: Any) -> pa.Array:
     """A finding's row_id is its batch."""
     with _on_disk(folder):
-        columns = _columns(spooled)
-        if not columns:
+        if not (rows := _take(spooled)):
             return pa.nulls(1)
+        if (found := thinned.judge_thinned(method, json.loads(options), types, threads, rows)) is not None:
+            return convert.lists(found, np.array([0, len(found)]))
+        columns = _columns(rows)
+        del rows  # and so its file
         keys = {name: columns.pop(name) for name in ("batch", "role") if name in columns}
         findings, batches = run_flat_kernel(method, json.loads(options), types, threads, keys, list(columns.values()))
     fields = {field.name: findings.field(field.name) for field in findings.type} | {"row_id": convert.array(batches)}
@@ -48,7 +51,7 @@ def compute(folder: int, name: str, options: str, spooled: Any) -> pa.Array:
     function = quantiles_of_runs if name == "quantiles" else METHODS[name].compute
     assert function is not None
     with _on_disk(folder):
-        columns = _columns(spooled) or {"x": np.empty(0)}
+        columns = _columns(rows) if (rows := _take(spooled)) else {"x": np.empty(0)}
         order, offsets = by_batch(columns.get("batch"), len(columns["x"]))
         answers, starts = function(columns["x"][order], offsets, json.loads(options))
     sizes = np.diff(offsets)
@@ -74,13 +77,9 @@ def _take(spooled: Any) -> pa.Table | None:
     return rows
 
 
-def _columns(spooled: Any) -> dict[str, Any]:
-    rows = _take(spooled)
-    return {
-        name: np.concatenate([convert.view(chunk, _TYPES[name[0]]) for chunk in rows[name].chunks])
-        for name in (rows.column_names if rows else ())
-        if rows
-    }
+def _columns(rows: pa.Table) -> dict[str, Any]:
+    views = {name: [convert.view(chunk, _TYPES[name[0]]) for chunk in rows[name].chunks] for name in rows.column_names}
+    return {name: np.concatenate(chunks) for name, chunks in views.items()}
 
 
 @contextmanager

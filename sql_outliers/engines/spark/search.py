@@ -65,8 +65,8 @@ class Searcher:
         count = sum(answer[0] for answer in answers)
         if count > self._most and not top or any(answer[1] is None for answer in answers):
             raise OutlierError(
-                f"This call cannot be distributed: {count:,} rows might be outliers, and {self._most:,} can be verified. "
-                "Flag fewer, count fewer neighbours, or use group_by."
+                f"This call cannot be distributed: {count:,} rows might be outliers, "
+                f"and {self._most:,} can be verified. Flag fewer, count fewer neighbours, or use group_by."
             )
         nothing = 0, np.empty(0, record_type(self._width)), np.empty(0), np.empty(0), 0.0, 0
         _, *arrays, levels, cleared = zip(nothing, *answers, strict=True)

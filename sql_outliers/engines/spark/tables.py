@@ -34,7 +34,7 @@ def kept(frame: Any) -> Any:
 
 
 def pin_down(frames: dict[str, Any], numbers: tuple[str, ...], groups: tuple[str, ...]) -> Tables:
-    """Each is read once, so that a sample gives one answer. No user's name is put into SQL, where Spark expands ${...}."""
+    """Each is read once, so that a sample gives one answer. No user's name goes into SQL, where ${...} expands."""
     source = frames["source"]
     places = {name.lower(): f"c{number}" for number, name in enumerate(source.columns)}
     if len(places) < len(source.columns):
