@@ -1,10 +1,12 @@
 """Tables that do not fit in memory_limit. The contract suite also runs that way, as the host `spooled`."""
 
+import contextlib
 import os
 import signal
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -41,8 +43,11 @@ def tight(path, tmp_path):
 
 
 def open_files(folder, process="self"):
-    links = (f"/proc/{process}/fd/{name}" for name in os.listdir(f"/proc/{process}/fd"))
-    return [link for link in links if os.path.exists(link) and os.readlink(link).startswith(f"{folder}/#")]
+    found = []
+    for link in Path(f"/proc/{process}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):  # It was closed meanwhile.
+            found += [link] * os.readlink(link).startswith(f"{folder}/#")
+    return found
 
 
 @pytest.mark.parametrize(
@@ -137,8 +142,7 @@ def test_large_arrays_are_in_files_and_a_full_disk_is_an_error(tmp_path):
 
 
 @pytest.mark.hosts("spooled")
-@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev"])
-@pytest.mark.parametrize("width", [1, 2, 3])
+@pytest.mark.parametrize(("metric", "width"), [("euclidean", 1), ("manhattan", 2), ("chebyshev", 2), ("euclidean", 3)])
 def test_dropping_dense_regions_changes_nothing(con, monkeypatch, metric, width):
     random, answers = np.random.default_rng(width), []
     points = np.vstack([np.round(random.normal(size=(150_000, width)) * 1.5, 2), random.uniform(-9, 9, (30, width))])

@@ -119,7 +119,8 @@ def _joined(arrays: list[pa.Array], read: Callable[[pa.Array], Any], kind: type)
     chunks = [chunk for array in arrays for chunk in getattr(array, "chunks", [array])]
     if len(chunks) == 1:
         return read(chunks[0]).astype(kind, copy=False)
-    joined, start = np.empty(sum(map(len, chunks)), kind), 0
+    joined: np.ndarray = np.empty(sum(map(len, chunks)), kind)
+    start = 0
     for chunk in chunks:
         joined[start : start + len(chunk)], start = read(chunk), start + len(chunk)
     return joined

@@ -1,5 +1,6 @@
 """Exact critical values. This module needs no Numba."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +47,7 @@ class Series(NamedTuple):
     reach: float
 
 
+@lru_cache(maxsize=64)
 def grubbs_series(alpha: float) -> Series:
     """Grubbs' critical values for 3 to 10¹³ rows, for SQL that has no t distribution."""
     first, last = np.log(np.log([1.9, 1e13]))

@@ -5,7 +5,6 @@ out all but a few candidates. The other parts then give each candidate's nearest
 these the ordinary kernel finds its exact score and reason.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -76,7 +75,8 @@ def find_witnesses(batch: Batch, search: Search, radii: Floats) -> tuple[Ints, d
 
     Gives the witnesses' positions, and how many rows the part has for each set of columns that a candidate has.
     """
-    found, sizes = [np.empty(0, np.int64)], {}
+    found: list[Ints] = [np.empty(0, np.int64)]
+    sizes = {}
     for layer in split_into_layers(batch, find_irregular(batch), locator(search.metric), judge_reference=False):
         sizes[tuple(layer.present)] = layer.baseline.size
         if layer.baseline.size and layer.visitors.size:
@@ -84,15 +84,12 @@ def find_witnesses(batch: Batch, search: Search, radii: Floats) -> tuple[Ints, d
                 _box_distances(layer, search.metric)
                 <= radii[layer.visitors.in_batch(np.arange(layer.visitors.size))] * _JUST_OVER
             )
-            found += (
-                _nearest(layer, layer.visitors.take(np.flatnonzero(near)), search, radii, batch.threads)
-                if near.any()
-                else []
-            )
+            if near.any():
+                found.append(_nearest(layer, layer.visitors.take(np.flatnonzero(near)), search, radii, batch.threads))
     return np.unique(np.concatenate(found)), sizes
 
 
-def _nearest(layer: Layer, queries: Rows, search: Search, radii: Floats, threads: int) -> Iterator[Ints]:
+def _nearest(layer: Layer, queries: Rows, search: Search, radii: Floats, threads: int) -> Ints:
     index = Index(layer.baseline, layer.weights, search.metric, threads)
     # One more, since a candidate may find itself.
     near = index.neighbourhoods(queries, np.array([True]), np.array([min(search.witnesses + 1, layer.baseline.size)]))
@@ -101,7 +98,7 @@ def _nearest(layer: Layer, queries: Rows, search: Search, radii: Floats, threads
     entries = entries[near.distances[entries] <= np.repeat(radii[queries.in_batch(near.rows)], lengths) * _JUST_OVER]
     # An entry stands for the run of equal points that starts there.
     starts, firsts = np.unique(near.neighbours[entries], return_index=True)
-    yield layer.baseline.in_batch(index.tree.rows[_ranges(starts, near.copies[entries[firsts]])].astype(np.int64))
+    return layer.baseline.in_batch(index.tree.rows[_ranges(starts, near.copies[entries[firsts]])].astype(np.int64))
 
 
 def _ranges(starts: Ints, lengths: Ints) -> Ints:

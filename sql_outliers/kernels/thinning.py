@@ -95,4 +95,5 @@ def _tally(cells: Ints, counts: Ints) -> None:
 
 @kernel
 def _reserve(filled: Ints, count: int) -> int:
-    return fetch_add(filled, 0, count)
+    start: int = fetch_add(filled, 0, count)
+    return start

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 def _prepare(options: Options) -> Options:
     from ..kernels.critical import grubbs_series
 
-    shared = prepare_one_column(options, TOO_FEW_TO_TEST)
+    shared = prepare_one_column(options, TOO_FEW_TO_TEST, only_streams=True)
     return {**shared, "series": grubbs_series(shared["two_sided_alpha"])}
 
 

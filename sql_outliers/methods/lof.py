@@ -15,6 +15,7 @@ def _prepare(options: Options) -> Options:
     return {
         **prepare_space(options),
         **obstacles(options, f"k = {options['k']} needs {options['k'] + 1} different points", "Lower k"),
+        "bytes_a_row": 32 * options["k"] + 100,  # for the neighbourhoods
         "evidence": "its surroundings are {score} times as sparse as its neighbours'",
     }
 

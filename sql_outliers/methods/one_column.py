@@ -15,8 +15,11 @@ ONE_COLUMN = (
 )
 
 
-def prepare_one_column(options: Options, too_few: str, note: str = "") -> Options:
-    """`too_few` says why a group of {rows}, which can score {highest} at most, is not judged."""
+def prepare_one_column(options: Options, too_few: str, note: str = "", only_streams: bool = False) -> Options:
+    """`too_few` says why a group of {rows}, which can score {highest} at most, is not judged.
+
+    A method that `only_streams` never holds a group's values.
+    """
     least, most = options["min_value"], options["max_value"]
     if (least, most) != (None, None) and len(options["columns"]) > 1:
         raise OutlierError("min_value and max_value are for one column. Call the function once for each.")
@@ -25,6 +28,7 @@ def prepare_one_column(options: Options, too_few: str, note: str = "") -> Option
     sentences = obstacles(options, "a spread needs 2 rows", "Use a larger reference")
     return {
         **sentences,
+        "only_streams": only_streams,
         "too_few": sentences["too_few"] if options.get("reference") else too_few,
         "range_wording": {"columns": options["columns"], "note": note},
         "two_sided_alpha": two_sided(options.get("alpha", 0), options["direction"]),

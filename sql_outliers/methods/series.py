@@ -24,6 +24,7 @@ def _prepare(options: Options) -> Options:
         **prepare_one_column(options, too_few),
         # The time is one more coordinate of a point, so equal points still have equal scores.
         "columns": options["columns"] + options["order_by"],
+        "bytes_a_row": 100,  # for the order and the forecasts
         "evidence": "{score} sigmas from its usual level" + " at this phase" * (period > 1),
         "placeless": "its order_by value is missing, or another row has it too. Add group_by, or aggregate first",
     }

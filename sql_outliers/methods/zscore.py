@@ -10,7 +10,7 @@ ZSCORE = Method(
     "FROM outlier.zscore('weather', 'wind_speed', threshold := 4)",
     (amount("threshold", "Flag values more standard deviations away than this.", 3.0), *ONE_COLUMN, *SHARED),
     prepare=lambda options: prepare_one_column(
-        options, cannot_reach(options, "z", "Use grubbs or mad, which suit small groups")
+        options, cannot_reach(options, "z", "Use grubbs or mad, which suit small groups"), only_streams=True
     ),
     without_python=lambda _: {},
 )

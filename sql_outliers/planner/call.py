@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from ..errors import OutlierError, suggest
@@ -16,6 +17,12 @@ class Call:
     arguments: tuple[tuple[str, Any], ...]  # every parameter, checked or at its default
     # To ask about the call's rows and not for its answer: a template, and the values that it needs.
     question: tuple[str, tuple[tuple[str, Any], ...]] | None = None
+
+    @cached_property
+    def options(self) -> dict[str, Any]:
+        """The arguments, checked together, and what the method derives from them."""
+        arguments = dict(self.arguments)
+        return {**arguments, **self.method.prepare(arguments)}
 
     @property
     def judges_rows(self) -> bool:

@@ -14,8 +14,12 @@ from ..methods.options import Option
 from .quoting import identifier, literal, relation, spark_literal
 
 
+def environment(dialect: str) -> jinja2.Environment:
+    return _environment(for_spark=dialect == "spark")
+
+
 @cache
-def environment(for_spark: bool = False) -> jinja2.Environment:
+def _environment(for_spark: bool) -> jinja2.Environment:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("sql_outliers.templates", ""),
         undefined=jinja2.StrictUndefined,
@@ -35,15 +39,15 @@ def environment(for_spark: bool = False) -> jinja2.Environment:
 
 @cache
 def macros(dialect: str, namespace: str | None) -> SimpleNamespace:
-    return load_macros(dialect, namespace=namespace)
+    return load_macros(dialect, namespace)
 
 
-def load_macros(dialect: str, *variants: str, **values: Any) -> SimpleNamespace:
+def load_macros(dialect: str, namespace: str | None, *variants: str, **values: Any) -> SimpleNamespace:
     """The standard ones with the dialect's in their place. They reach each other through `engine` too."""
-    engine = SimpleNamespace()
+    engine = SimpleNamespace(dialect=dialect, namespace=namespace)
     for name in ("standard", dialect, *variants):
-        template = environment(dialect == "spark").get_template(f"dialects/{name}.sql")
-        module = template.make_module({"engine": engine, "dialect": dialect, **values})
+        template = environment(dialect).get_template(f"dialects/{name}.sql")
+        module = template.make_module({"engine": engine, "dialect": dialect, "namespace": namespace, **values})
         vars(engine).update({key: value for key, value in vars(module).items() if not key.startswith("_")})
     return engine
 

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from .call import Call
@@ -36,17 +37,10 @@ class Spooling(NamedTuple):
     folder: int
 
 
-def render(template: str, dialect: str = "duckdb", namespace: str | None = None, **values: Any) -> str:
-    if spooling := values.get("spooling"):
-        engine = load_macros(dialect, "duckdb_spooled", namespace=namespace, spooling=spooling)
-    else:
-        engine = values.pop("engine", None) or macros(dialect, namespace)
-    text = (
-        environment(dialect == "spark")
-        .get_template(template)
-        .render(engine=engine, dialect=dialect, namespace=namespace, **values)
-    )
-    return text.strip()
+def render(template: str, engine: SimpleNamespace, **values: Any) -> str:
+    """`engine` is a dialect's macros."""
+    found = environment(engine.dialect).get_template(template)
+    return found.render(engine=engine, dialect=engine.dialect, namespace=engine.namespace, **values).strip()
 
 
 @lru_cache(maxsize=256)
@@ -64,29 +58,28 @@ def plan(
     """
     template, tables, values = _values(call)
     values |= {"with_tally": with_tally, "layout": layout, "spooling": spooling}
-    query = render(template, dialect, namespace, tables=tables, **values)
+    spooled = spooling and load_macros(dialect, namespace, "duckdb_spooled", spooling=spooling)
+    engine = spooled or macros(dialect, namespace)
+    query = render(template, engine, tables=tables, **values)
     taken = {parts[0].lower() for parts in map(name_parts, tables.values()) if len(parts) == 1}
     if taken.isdisjoint(_STEP_NAME.findall(query)):
         return query
     # A step has the name of the user's table, so that table gets another in an outer scope.
     aliases = {step: _unused(f"users_{step}", taken) for step in tables}
-    query = render(template, dialect, namespace, tables=aliases, **values)
-    return render("frame/aliased.sql", dialect, namespace, tables=tables, aliases=aliases, query=query)
+    query = render(template, engine, tables=aliases, **values)
+    return render("frame/aliased.sql", engine, tables=tables, aliases=aliases, query=query)
 
 
 def plan_for_spark(call: Call, layout: Layout, places: dict[str, str], types: dict[str, str]) -> str:
     """sql/dialects/spark.sql says what the arguments are, and what STAGE_MARK marks."""
     template, tables, values = _values(call)
-    engine = load_macros("spark", places=places, types=types, mark=STAGE_MARK)
-    return render(
-        template, "spark", DEFAULT_NAMESPACE, engine=engine, tables=tables, layout=layout, with_tally=False, **values
-    )
+    engine = load_macros("spark", DEFAULT_NAMESPACE, places=places, types=types, mark=STAGE_MARK)
+    return render(template, engine, tables=tables, layout=layout, with_tally=False, **values)
 
 
 def _values(call: Call) -> tuple[str, dict[str, str], dict[str, Any]]:
     """The template, the table that each first step reads, and what else the template needs."""
-    options = dict(call.arguments)
-    options |= call.method.prepare(options)
+    options = call.options
     values: dict[str, Any] = {**_DEFAULTS, "uses_kernel": call.method.kernel is not None, **options}
     values |= {"method": call.name, "options": options}
     template, needs = call.question or (f"{call.name}.sql", ())

@@ -6,6 +6,7 @@ reference AS (SELECT 0 AS _outlier_key, * FROM {{ tables.reference | relation }}
 table_findings AS (
     SELECT unnest(CASE WHEN answer.problem IS NULL THEN answer.findings ELSE error(answer.problem) END, max_depth := 2)
     FROM (
+{% block answer %}
         SELECT _sql_outliers_table(struct_pack(
             method := {{ method | literal }},
             options := {{ options | json | literal }},
@@ -17,5 +18,6 @@ table_findings AS (
         {% if reference %}
         CROSS JOIN (SELECT coalesce(list(struct_pack(*COLUMNS(*))), []) AS reference_rows FROM reference)
         {% endif %}
+{% endblock %}
     )
 )

@@ -1,11 +1,7 @@
 {# Streams every column of the source and the reference to a kernel. An empty list tells their types even without rows. #}
-{{ pieces.keyed_source }}
-{% if reference %}
-reference AS (SELECT 0 AS _outlier_key, * FROM {{ tables.reference | relation }}),
-{% endif %}
-table_findings AS (
-    SELECT unnest(CASE WHEN answer.problem IS NULL THEN answer.findings ELSE error(answer.problem) END, max_depth := 2)
-    FROM (
+{% extends 'dialects/duckdb/whole_table.sql' %}
+
+{% block answer %}
         SELECT _sql_outliers_spooled_table(struct_pack(
             folder := {{ spooling.folder }},
             method := {{ method | literal }},
@@ -15,5 +11,4 @@ table_findings AS (
             empty_{{ table }} := (SELECT list(struct_pack(*COLUMNS(*))) FROM (FROM {{ table }} LIMIT 0)){% endfor %}
 
         )) AS answer
-    )
-)
+{% endblock %}

@@ -9,6 +9,7 @@ import duckdb
 from duckdb import DuckDBPyConnection
 
 from ...errors import OutlierError
+from ...planner.dialect import macros
 from ...planner.quoting import identifier
 from ...planner.render import DEFAULT_NAMESPACE, render
 from . import planning, udfs
@@ -65,7 +66,7 @@ def _install(cursor: DuckDBPyConnection, namespace: str) -> str:
         cursor.create_function(name, function, parameters, duckdb.sqltype(result), **options)
     database = str(secrets.randbits(62))
     values = {"error_mark": planning.ERROR_MARK, "database": database}
-    cursor.execute(render("dialects/duckdb/macros.sql", namespace=namespace, spooling=None, **values))
+    cursor.execute(render("dialects/duckdb/macros.sql", macros("duckdb", namespace), **values))
     return database
 
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import duckdb
 
 from ...errors import OutlierError
+from ...methods.one_column import DIRECTION
 from ...planner.call import Call
 from ...planner.quoting import relation
 from ...planner.render import Spooling
@@ -29,59 +30,71 @@ class Extent(NamedTuple):
     is_known: bool
 
 
+class Needs(NamedTuple):
+    """What a call takes for each row, in bytes."""
+
+    memory: int
+    disk: int | None  # None if its answer is what does not fit
+
+
 def spooling_for(con: Any, call: Call, owner: str, frames: Mapping[str, Any]) -> Spooling | None:
     """None if it fits. `owner` names the database."""
-    options = dict(call.arguments)
-    options |= call.method.prepare(options)
-    is_kernel = bool(call.method.table_kernel or (call.method.kernel and options.get("uses_kernel", True)))
-    if not is_kernel and "direction" not in options:
+    options = call.options
+    if not _is_kernel(call, options) and DIRECTION.name not in options:
         return None
     names = [options[role] for role in ("source", "reference") if options.get(role)]
-    limit_text, folder = con.execute(
+    [(limit, folder)] = con.execute(
         "SELECT current_setting('memory_limit'), current_setting('temp_directory')"
-    ).fetchall()[0]
-    limit = float(limit_text.split()[0]) * _UNITS.get(limit_text.split()[-1], 2**60)
+    ).fetchall()
+    room = float(limit.split()[0]) * _UNITS.get(limit.split()[-1], 2**60)
     extents = [_extent(con, name, frames, wants_columns=bool(call.method.table_kernel)) for name in names]
-    width = max(extent.columns for extent in extents) or len(options["columns"]) + bool(options["group_by"])
-    answers_all = is_kernel and bool(options.get("all_rows"))
-    a_row = width * (_A_VALUE_OF_A_WHOLE_TABLE if call.method.table_kernel else _A_VALUE) + _A_FINDING * answers_all
-    if sum(extent.rows for extent in extents) * a_row <= limit:
-        return None
-    if (
-        is_kernel
-        and extents[0].is_known
-        and extents[0].rows > _MOST_ROWS
-        and _count(con, names[0], frames) > _MOST_ROWS
-    ):
-        raise OutlierError(f"{call.name} takes up to {_MOST_ROWS:,} rows. Filter the source, or use Spark.")
-    place = next(path for path in (Path(folder).absolute(), *Path(folder).absolute().parents) if path.is_dir())
-    free, can_spool = shutil.disk_usage(place).free, bool(folder) and not answers_all
-    if can_spool and sum(extent.rows for extent in extents) * width * _A_VALUE_ON_DISK < free:
-        return _spooling(str(place), owner)
-    if not all(extent.is_known for extent in extents):
-        return _spooling(str(place), owner) if can_spool else None
-    rows = sum(_count(con, name, frames) for name in names)
-    if rows * a_row <= limit or call.name in ("zscore", "grubbs"):
-        return None
-    needs = (
-        f"{call.name} on {rows:,} rows needs about {_size(rows * a_row)} of memory, but memory_limit is {limit_text}"
+    rows, needs = (
+        sum(extent.rows for extent in extents),
+        _needs(call, options, max(extent.columns for extent in extents)),
     )
-    if answers_all:
-        raise OutlierError(f"{needs}. Raise it, or ask only for the outliers, which can go through temporary files.")
-    if not folder:
-        raise OutlierError(f"{needs}. Raise it, or SET temp_directory.")
-    if rows * width * _A_VALUE_ON_DISK > free:
-        disk = (
-            f"Temporary files would need {_size(rows * width * _A_VALUE_ON_DISK)}, but {place} has {_size(free)} free"
-        )
-        raise OutlierError(f"{needs}. {disk}. Make room, or SET temp_directory.")
-    return _spooling(str(place), owner)
+    if rows * needs.memory <= room:
+        return None
+    place = str(next(path for path in (Path(folder).absolute(), *Path(folder).absolute().parents) if path.is_dir()))
+    if _obstacle(rows, needs, folder and place) and all(extent.is_known for extent in extents):
+        rows = sum(_count(con, name, frames) for name in names)  # No call is refused on an estimate.
+        if rows * needs.memory <= room:
+            return None
+        if obstacle := _obstacle(rows, needs, folder and place):
+            wanted = f"{call.name} on {rows:,} rows needs about {_size(rows * needs.memory)} of memory"
+            raise OutlierError(f"{wanted}, but memory_limit is {limit}. {obstacle}")
+    if needs.disk is None or not folder:
+        return None
+    if place not in folders:
+        folders.append(place)
+    return Spooling(secrets.token_hex(8), owner, folders.index(place))
 
 
-def _spooling(folder: str, owner: str) -> Spooling:
-    if folder not in folders:
-        folders.append(folder)
-    return Spooling(secrets.token_hex(8), owner, folders.index(folder))
+def _is_kernel(call: Call, options: Mapping[str, Any]) -> bool:
+    return bool(call.method.table_kernel or (call.method.kernel and options.get("uses_kernel", True)))
+
+
+def _needs(call: Call, options: Mapping[str, Any], table_width: int) -> Needs:
+    width = table_width or len(options["columns"]) + bool(options.get("group_by"))
+    own = options.get("bytes_a_row", 0)
+    memory = width * (_A_VALUE_OF_A_WHOLE_TABLE if call.method.table_kernel else _A_VALUE) + own
+    if _is_kernel(call, options) and options.get("all_rows"):
+        return Needs(memory + _A_FINDING, None)
+    return Needs(memory, 0 if options.get("only_streams") else width * _A_VALUE_ON_DISK + own)
+
+
+def _obstacle(rows: int, needs: Needs, place: str) -> str:
+    """Why the rows cannot go through temporary files, with the remedy; empty if they can."""
+    if needs.disk is None:
+        return "Raise it, or ask only for the outliers, which can go through temporary files."
+    if not needs.disk:
+        return ""
+    if not place:
+        return "Raise it, or SET temp_directory."
+    if rows > _MOST_ROWS:
+        return f"Temporary files take up to {_MOST_ROWS:,} rows. Filter the source, or use Spark."
+    free = shutil.disk_usage(place).free
+    lacking = f"Temporary files would need {_size(rows * needs.disk)}, but {place} has {_size(free)} free."
+    return f"{lacking} Make room, or SET temp_directory." * (rows * needs.disk > free)
 
 
 def _extent(con: Any, name: str, frames: Mapping[str, Any], wants_columns: bool) -> Extent:

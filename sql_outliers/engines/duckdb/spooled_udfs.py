@@ -40,7 +40,7 @@ def kernel(folder: int, method: str, options: str, types: str, threads: int, spo
             return convert.lists(found, np.array([0, len(found)]))
         columns = _columns(rows)
         del rows  # and so its file
-        keys = {name: columns.pop(name) for name in ("batch", "role") if name in columns}
+        keys: dict[str, Any] = {name: columns.pop(name) for name in ("batch", "role") if name in columns}
         findings, batches = run_flat_kernel(method, json.loads(options), types, threads, keys, list(columns.values()))
     fields = {field.name: findings.field(field.name) for field in findings.type} | {"row_id": convert.array(batches)}
     return convert.lists(convert.structs(fields), np.array([0, len(batches)]))

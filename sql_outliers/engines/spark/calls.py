@@ -25,7 +25,7 @@ def run_call(spark: Any, call: Call, frames: Mapping[str, Any]) -> Any:
     """`frames` are DataFrames by name. The search is done when this returns; only the join to the source is not."""
     options = dict(call.arguments)
     _refuse_undistributable(call, options)
-    numbers = {**options, **call.method.prepare(options)}["columns"]
+    numbers = call.options["columns"]
     try:
         names = {role: options[role] for role in ("source", "reference") if options.get(role)}
         given = {role: frames[name] if name in frames else spark.table(name) for role, name in names.items()}
@@ -72,7 +72,7 @@ def _view(frame: Any, views: ExitStack) -> str:
 
 
 def _refuse_undistributable(call: Call, options: Mapping[str, Any]) -> None:
-    if call.method.table_kernel or not (call.method.judges_rows or call.method.kernel):
+    if call.method.table_kernel or not call.method.judges_rows:
         raise _cannot(call.name, "Run it on a part that fits one machine, as in df.where(...).toArrow()")
     if options.get("algorithm") in ("nested_loop", "cells"):
         raise _cannot(f"algorithm {options['algorithm']!r}", "Leave algorithm out")

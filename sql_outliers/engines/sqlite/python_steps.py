@@ -35,7 +35,8 @@ def _table(
     """The source's rows come first. The reference's have no id."""
     from ..arrow_table import judge_tables
 
-    size, tables = len(ids) - ids.count(None), []
+    size = len(ids) - ids.count(None)
+    tables: list[pa.Table] = []
     for rows, own_names in ((slice(size), names["source"]), (slice(size, None), names["reference"])):
         keys = convert.array(np.array([key or 0 for key in ids[rows]], np.int64))
         fields = {name: as_column(columns[index][rows] if columns else []) for index, name in enumerate(own_names)}
