@@ -139,3 +139,10 @@ def test_detect_checks_numbers_that_a_table_holds_as_text(con):
     con.execute("CREATE TABLE u AS SELECT format('{:,}', 1000 + 7 * range) AS x FROM range(50)")
     with pytest.raises(sql_outliers.OutlierError, match="'1,000', whose comma may mark thousands or decimals"):
         sql_outliers.detect(con, "u")
+
+
+def test_a_check_reads_files_in_the_same_way(tmp_path):
+    save(tmp_path / "t.csv", SAVED["semicolons.csv"].replace("name", "né").encode("cp1252"))
+    lines = ["[[check]]", 'method = "mad"', 'source = "t.csv"', 'columns = "amount"', 'encoding = "cp1252"']
+    [outcome] = sql_outliers.check(save(tmp_path / "checks.toml", "\n".join(lines))).outcomes
+    assert (outcome.flagged, outcome.judged, outcome.unjudged) == (1, 21, 1)

@@ -9,6 +9,7 @@ from typing import Any
 from ..errors import OutlierError, suggest
 from ..methods import METHODS
 from ..methods.options import Option, choice, count, table
+from .files.settings import FILE_OPTIONS
 
 _OWN_KEYS = {
     option.name: option
@@ -69,6 +70,7 @@ def read_check(written: Mapping[str, Any], folder: Path | None = None) -> Check:
             f"method must be one that gives verdicts, but it is {method!r}. {suggest(str(method or ''), usable)}"
         )
     known = [*(option.name for option in METHODS[method].parameters if option.name != "all_rows"), *_OWN_KEYS]
+    known += [option.name for option in FILE_OPTIONS]
     for key in arguments.keys() - set(known):
         raise OutlierError(f"A {method} check has no key {key!r}. {suggest(key, known)}")
     own = {

@@ -16,8 +16,10 @@ from ..errors import OutlierError
 from ..planner.call import by_name
 from .check_file import Check, CheckFile, read_check, read_check_file
 from .check_report import ERROR, FAIL, PASS, WARN, Outcome, Report
+from .files.settings import take_settings
+from .files.workspace import Workspace
 from .formats import as_json
-from .functions import caller_variables, run
+from .functions import caller_variables, run, run_on_files
 
 _STORED = pa.schema(
     [
@@ -77,7 +79,7 @@ def _run_all(con: Any, file: CheckFile, variables: Mapping[str, Any]) -> Report:
             if any(name == outcome.name for outcome in outcomes):
                 raise OutlierError("An earlier check has this name. Give it another.")
             outcome = _run_one(con, name, read_check(written, file.folder), variables)
-        except OutlierError as error:
+        except (OutlierError, OSError) as error:
             outcome = Outcome(name, ERROR, str(error))
         outcomes.append(replace(outcome, seconds=time.perf_counter() - began))
     if file.store_failures_in:
@@ -89,7 +91,15 @@ def _run_all(con: Any, file: CheckFile, variables: Mapping[str, Any]) -> Report:
 
 
 def _run_one(con: Any, name: str, check: Check, variables: Mapping[str, Any]) -> Outcome:
-    result = run(con, check.method, check.arguments, variables)
+    settings, arguments = take_settings(check.arguments)
+    if all(
+        _is_file(arguments.get(role)) for role in ("source", "reference") if role == "source" or arguments.get(role)
+    ):
+        result = run_on_files(Workspace(os.fspath(arguments["source"]), settings), check.method, arguments)
+    elif any(value is not None for value in settings):
+        raise OutlierError("Options for reading a file apply only where the source and any reference are both files.")
+    else:
+        result = run(con, check.method, arguments, variables)
     failing, unit, judged, unjudged = result.arrow(), "rows", result.judged or 0, result.unjudged or 0
     if result.judged is None:
         verdicts = failing["verdict"].to_pylist()
@@ -103,6 +113,10 @@ def _run_one(con: Any, name: str, check: Check, variables: Mapping[str, Any]) ->
     # An empty table has no outliers, but a job that loaded nothing should not look clean.
     status = (PASS if judged else WARN) if passes else FAIL if check.severity == "fail" else WARN
     return Outcome(name, status, summary + ": the source is empty" * (not judged), judged, unjudged, failing)
+
+
+def _is_file(name: object) -> bool:
+    return isinstance(name, str) and os.path.isabs(name)
 
 
 def _failures(outcomes: list[Outcome]) -> pa.Table:
