@@ -121,7 +121,7 @@ scores AS (
         score, is_flagged, x, blame, noted, cut, {{ details | default([]) | leading }}origin + centre AS expected,
         {{ at_least('CASE WHEN can_judge THEN origin + (lower - cut * spread) ELSE ' ~ minus_infinity ~ ' END' if low_side else minus_infinity) }} AS low,
         {{ at_most('CASE WHEN can_judge THEN origin + (upper + cut * spread) ELSE ' ~ engine.infinity ~ ' END' if high_side else engine.infinity) }} AS high,
-        {{ 'CASE WHEN score IS NULL THEN ' ~ obstacle ~ ' END' if all_rows else 'NULL' }} AS obstacle
+        {{ 'CASE WHEN score IS NULL THEN ' ~ obstacle ~ ' END' if all_rows else "nullif('', '')" }} AS obstacle
     FROM {{ 'measured' if all_rows else engine.few_rows('measured', 'is_flagged') }}
 ),
 {% endblock %}
