@@ -18,6 +18,7 @@ from ...planner.render import Spooling
 
 # Bytes at the peak, for each value that Python is sent and each row that it sends back.
 _A_VALUE, _A_VALUE_OF_A_WHOLE_TABLE, _A_FINDING, _A_VALUE_ON_DISK = 48, 64, 300, 32
+_ALWAYS_FITS = 2**24  # bytes. A small call need not wait to ask for the limit.
 _MOST_ROWS = 2_000_000_000  # Kernels number them in 32 bits.
 _UNITS = {"bytes": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "TiB": 2**40, "PiB": 2**50}
 
@@ -43,15 +44,17 @@ def spooling_for(con: Any, call: Call, owner: str, frames: Mapping[str, Any]) ->
     if not _is_kernel(call, options) and DIRECTION.name not in options:
         return None
     names = [options[role] for role in ("source", "reference") if options.get(role)]
-    [(limit, folder)] = con.execute(
-        "SELECT current_setting('memory_limit'), current_setting('temp_directory')"
-    ).fetchall()
-    room = float(limit.split()[0]) * _UNITS.get(limit.split()[-1], 2**60)
     extents = [_extent(con, name, frames, wants_columns=bool(call.method.table_kernel)) for name in names]
     rows, needs = (
         sum(extent.rows for extent in extents),
         _needs(call, options, max(extent.columns for extent in extents)),
     )
+    if rows * needs.memory <= _ALWAYS_FITS:
+        return None
+    [(limit, folder)] = con.execute(
+        "SELECT current_setting('memory_limit'), current_setting('temp_directory')"
+    ).fetchall()
+    room = float(limit.split()[0]) * _UNITS.get(limit.split()[-1], 2**60)
     if rows * needs.memory <= room:
         return None
     place = str(next(path for path in (Path(folder).absolute(), *Path(folder).absolute().parents) if path.is_dir()))
