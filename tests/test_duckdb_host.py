@@ -156,3 +156,14 @@ def test_many_threads_on_one_database_get_one_answer():
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(flagged, calls * 6)) == alone * 6
     assert all(alone)
+
+
+@pytest.mark.parametrize("closes", [True, False])
+def test_a_closed_or_dropped_connection_lets_go_of_its_file(tmp_path, closes):
+    con = sql_outliers.connect(tmp_path / "a.duckdb")
+    con.execute(f"CREATE TABLE t AS {NUMBERS}").execute(TOP).fetchall()
+    if closes:
+        con.close()
+    else:
+        del con
+    duckdb.connect(tmp_path / "a.duckdb", read_only=True).close()

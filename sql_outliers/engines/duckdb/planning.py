@@ -2,11 +2,12 @@
 
 import json
 import sys
+import threading
 import time
 import weakref
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import duckdb
 
@@ -20,8 +21,18 @@ ERROR_MARK = "!"
 
 _ONE_BINDING = 0.01  # seconds. DuckDB asks for a query's plan several times in a row.
 
-# By database, those that were registered. A strong reference would keep the database open.
-connections: dict[str, "weakref.WeakSet[Any]"] = {}
+
+class _Spare(NamedTuple):
+    """A cursor of our own. Even asking a user's connection for one could make another thread's call on it fail."""
+
+    database: str
+    thread: int
+    cursor: Any
+
+
+# Each goes with its connection, since it would keep the database open.
+_spares: "weakref.WeakKeyDictionary[Any, _Spare]" = weakref.WeakKeyDictionary()
+_using_spares = threading.Lock()
 _latest: dict[str, tuple[object, float]] = {}  # by database, the last request found to fit in memory, and when
 
 
@@ -32,16 +43,30 @@ def plan_call(database: str, connection: int, search_path: str, namespace: str, 
         call, spooling, request = _checked(name, arguments), None, (name, arguments, search_path)
         latest, when = _latest.get(database, (None, 0.0))
         if latest != request or time.monotonic() > when + _ONE_BINDING:
-            for con in list(connections.get(database, ())):
-                with suppress(duckdb.Error), con.cursor() as cursor:
-                    if search_path:
-                        cursor.execute(f"SET search_path = {literal(search_path)}")
-                    spooling = spooling_for(cursor, call, database, {})
-                    break
+            with suppress(duckdb.Error), _cursor_on(database) as cursor:
+                if search_path:
+                    cursor.execute(f"SET search_path = {literal(search_path)}")
+                spooling = spooling_for(cursor, call, database, {})
             _latest[database] = (None if spooling else request, time.monotonic())
         return plan(call, namespace=namespace, spooling=spooling)
     except OutlierError as error:
         return ERROR_MARK + str(error)
+
+
+def keep_spare(con: Any, database: str) -> None:
+    with _using_spares:
+        if con not in _spares:
+            _spares[con] = _Spare(database, threading.get_ident(), con.cursor())
+
+
+def _cursor_on(database: str) -> Any:
+    """This thread's own come first, since no other is likely to be closing them."""
+    with _using_spares:
+        for spare in sorted(_spares.values(), key=lambda spare: spare.thread != threading.get_ident()):
+            if spare.database == database:
+                with suppress(duckdb.Error):
+                    return spare.cursor.cursor()
+    raise duckdb.ConnectionException("Every connection that was registered is closed.")
 
 
 def forget_spools(database: str, connection: int) -> None:

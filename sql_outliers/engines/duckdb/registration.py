@@ -2,7 +2,6 @@
 
 import secrets
 import threading
-import weakref
 from typing import Any
 
 import duckdb
@@ -53,7 +52,7 @@ def database_of(con: DuckDBPyConnection, namespace: str) -> str:
             [(database,)] = cursor.execute(f"SELECT {identifier(namespace)}._sql_outliers_ready()").fetchall()
         except (duckdb.CatalogException, duckdb.BinderException):
             database = _install(cursor, namespace)
-        planning.connections.setdefault(database, weakref.WeakSet()).add(con)
+        planning.keep_spare(con, database)
     return str(database)
 
 
