@@ -2,23 +2,30 @@
 
 Leaving rows out can only move a row's neighbours farther away. So a score within one part is a bound, which rules
 out all but a few candidates. The other parts then give each candidate's nearest rows, its witnesses, and among
-these the ordinary kernel finds its exact score and reason.
+these the ordinary kernel finds its exact score. A few copies of a point settle that, so the rest are only counted,
+for the median in the reason.
 """
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from . import metrics
-from .arrays import Floats, Ints, offsets_of, runs
-from .batch import Batch, Rows
-from .cutoff import fixed_cutoff, reaches, top_cutoff
-from .index import Index
+from .arrays import Floats, Ints, Mask, offsets_of, runs
+from .batch import Batch, Findings, Rows
+from .cutoff import Cutoff, fixed_cutoff, reaches, top_cutoff
+from .index import Index, Neighbourhoods
+from .judge import Request, judge
 from .layers import Layer, find_irregular, split_into_layers
-from .model import Queries
-from .neighbours import KthNeighbour, locator
+from .model import Queries, Scores
+from .neighbours import KthNeighbour, NeighbourModel, locator
 
 _JUST_OVER = 1 + 1e-9
+
+# By set of columns: some witnesses, and how many rows that equal each on those columns were not sent.
+Copies = Mapping[tuple[int, ...], tuple[Ints, Ints]]
 
 
 class Search(NamedTuple):
@@ -34,6 +41,12 @@ class Candidates(NamedTuple):
     reaches: Floats  # no witness is farther
     level: float  # no other row's bound is above it
     cleared: int  # how many of the source's rows are no outliers at that level
+
+
+class Witnesses(NamedTuple):
+    rows: Ints
+    sizes: dict[tuple[int, ...], int]  # by each set of columns that a candidate has, how many rows have them
+    copies: Copies
 
 
 def find_candidates(batch: Batch, search: Search, level: float, top: int | None, judge_reference: bool) -> Candidates:
@@ -70,26 +83,79 @@ def _unbounded(rows: Ints) -> tuple[Ints, Floats, Floats]:
     return rows, np.full(len(rows), np.inf), np.full(len(rows), np.inf)
 
 
-def find_witnesses(batch: Batch, search: Search, radii: Floats) -> tuple[Ints, dict[tuple[int, ...], int]]:
-    """The batch's source is the candidates, with these reaches, and comes first. The rest is one part's baseline.
-
-    Gives the witnesses' positions, and how many rows the part has for each set of columns that a candidate has.
-    """
-    found: list[Ints] = [np.empty(0, np.int64)]
-    sizes = {}
+def find_witnesses(batch: Batch, search: Search, radii: Floats, already_sent: Mask) -> Witnesses:
+    """The batch's source is the candidates, with these reaches, and comes first. The rest is one part's baseline."""
+    sent, sizes, equals = already_sent.copy(), {}, {}
     for layer in split_into_layers(batch, find_irregular(batch), locator(search.metric), judge_reference=False):
         sizes[tuple(layer.present)] = layer.baseline.size
         if layer.baseline.size and layer.visitors.size:
-            near = (
-                _box_distances(layer, search.metric)
-                <= radii[layer.visitors.in_batch(np.arange(layer.visitors.size))] * _JUST_OVER
-            )
-            if near.any():
-                found.append(_nearest(layer, layer.visitors.take(np.flatnonzero(near)), search, radii, batch.threads))
-    return np.unique(np.concatenate(found)), sizes
+            reach = radii[layer.visitors.in_batch(np.arange(layer.visitors.size))] * _JUST_OVER
+            if len(near := np.flatnonzero(_box_distances(layer, search.metric) <= reach)):
+                nearest = _nearest(layer, layer.visitors.take(near), search, radii, batch.threads)
+                rows, firsts = _with_equals_together(layer.baseline, nearest)
+                is_enough = np.arange(len(rows)) - firsts <= search.witnesses
+                sent[rows[is_enough]] = True
+                equals[tuple(layer.present)] = rows[~is_enough], rows[firsts[~is_enough]]
+    # A row that one layer can spare may be sent for another.
+    spared = {present: firsts[~sent[rows]] for present, (rows, firsts) in equals.items()}
+    copies = {present: np.unique(firsts, return_counts=True) for present, firsts in spared.items() if len(firsts)}
+    return Witnesses(np.flatnonzero(sent & ~already_sent), sizes, copies)
+
+
+def _with_equals_together(baseline: Rows, positions: Ints) -> tuple[Ints, Ints]:
+    """These rows of the batch, reordered, and for each the place of the first that equals it."""
+    points = np.array([column[positions] for column in baseline.columns])
+    order = np.lexsort(points)
+    is_first = np.ones(len(order), bool)
+    is_first[1:] = (points[:, order[1:]] != points[:, order[:-1]]).any(axis=0)
+    return baseline.in_batch(positions[order]), np.flatnonzero(is_first)[np.cumsum(is_first) - 1]
+
+
+def explain_with_copies(batch: Batch, findings: Findings, metric: str, k: int, copies: Copies) -> Findings:
+    """The findings, with what is expected taken from the k nearest rows and all their copies that were not sent."""
+    entries = np.flatnonzero(findings.explained & (findings.baseline_rows > 0))
+    entries = entries[np.argsort(findings.rows[entries])]
+    wanted = np.isin(np.arange(batch.rows.size), findings.rows[entries])
+
+    def fit(layer: Layer) -> _Explainer:
+        counts = np.ones(batch.rows.size, np.int64)
+        if tuple(layer.present) in copies:
+            np.add.at(counts, *copies[tuple(layer.present)])
+        return _Explainer(_CountedIndex(layer, metric, counts), k)
+
+    exact = judge(replace(batch, wanted=wanted, cleared=0), Request(all_rows=False), fit, locator(metric))
+    exact = exact.where(exact.explained & wanted[exact.rows])
+    entries = entries[np.searchsorted(findings.rows[entries], exact.rows)]
+    findings.blame[entries], findings.values[entries] = exact.blame, exact.values
+    findings.expected[entries] = exact.expected
+    return findings
+
+
+class _CountedIndex(Index):
+    """Each of the batch's rows stands for `counts` rows."""
+
+    def __init__(self, layer: Layer, metric: str, counts: Ints) -> None:
+        super().__init__(layer.baseline, layer.weights, metric, threads=1)
+        self._before = offsets_of(counts[layer.baseline.in_batch(self.tree.rows.astype(np.int64))])
+
+    def neighbourhoods(self, queries: Rows, wanted_groups: Mask, needed: Ints) -> Neighbourhoods:
+        near = super().neighbourhoods(queries, wanted_groups, needed)
+        entries = _ranges(near.extents[:, 0], np.diff(near.extents).ravel())
+        starts = near.neighbours[entries]
+        near.copies[entries] = self._before[starts + near.copies[entries]] - self._before[starts]
+        return near
+
+
+class _Explainer(NeighbourModel):
+    """Flags every row that it is asked about."""
+
+    def score(self, queries: Queries, cutoff: Cutoff) -> Scores:
+        size = queries.rows.size
+        return Scores(np.array([True]), np.arange(size), np.ones(size), flagged=np.ones(size, bool))
 
 
 def _nearest(layer: Layer, queries: Rows, search: Search, radii: Floats, threads: int) -> Ints:
+    """Positions in the layer's baseline."""
     index = Index(layer.baseline, layer.weights, search.metric, threads)
     # One more, since a candidate may find itself.
     near = index.neighbourhoods(queries, np.array([True]), np.array([min(search.witnesses + 1, layer.baseline.size)]))
@@ -98,7 +164,7 @@ def _nearest(layer: Layer, queries: Rows, search: Search, radii: Floats, threads
     entries = entries[near.distances[entries] <= np.repeat(radii[queries.in_batch(near.rows)], lengths) * _JUST_OVER]
     # An entry stands for the run of equal points that starts there.
     starts, firsts = np.unique(near.neighbours[entries], return_index=True)
-    return layer.baseline.in_batch(index.tree.rows[_ranges(starts, near.copies[entries[firsts]])].astype(np.int64))
+    return np.unique(index.tree.rows[_ranges(starts, near.copies[entries[firsts]])]).astype(np.int64)
 
 
 def _ranges(starts: Ints, lengths: Ints) -> Ints:

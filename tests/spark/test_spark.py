@@ -92,6 +92,17 @@ def test_any_partitioning_leaves_few_candidates(spark, caplog):
     assert 0 < max(sum(record.args) for record in caplog.records if record.name == "sql_outliers") < 1500
 
 
+@pytest.mark.parametrize(("method", "options"), [("knn", {"k": 3, "threshold": 1}), ("distance", {"d": 1, "k": 3})])
+def test_copies_are_counted_not_sent(spark, caplog, method, options):
+    """The first row is as near to each of three crowds, so its expected point depends on their sizes."""
+    lone = [[0, 0, 0], [0, 30, 1], [0, np.nan, np.nan], [1, 5, np.nan]]
+    points = np.vstack([lone, np.repeat([[5.0, 0, 0], [-4, 3, 0], [3, -4, 0]], [3000, 7001, 4000], axis=0)])
+    columns = {name: pa.array(values, from_pandas=True) for name, values in zip(POINT, points.T, strict=True)}
+    with caplog.at_level(logging.INFO, "sql_outliers"):
+        assert_same(spark, method, pa.table({"id": np.arange(len(points)), **columns}), POINT, **options)
+    assert 0 < max(record.args[1] for record in caplog.records if record.name == "sql_outliers") < 200
+
+
 @pytest.mark.parametrize(
     ("method", "rows", "columns", "options"),
     [
@@ -139,3 +150,6 @@ def test_refusals(spark, monkeypatch):
     monkeypatch.setattr(search, "MOST_VALUES", 100)
     with pytest.raises(OutlierError, match="rows might be outliers"):
         sql_outliers.distance(frame, POINT, d=0.01, k=1)
+    line = spark.range(300).selectExpr("if(id = 0, 1e6, 0) AS x", "id AS y")
+    with pytest.raises(OutlierError, match="299 different rows tie"):
+        sql_outliers.knn(line, ["x", "y"], k=1, threshold=1000, metric="chebyshev")

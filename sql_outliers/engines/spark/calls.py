@@ -18,7 +18,7 @@ from .search import Searcher
 from .tables import kept, pin_down
 from .udfs import register
 
-_MOST_FOR_ONE_TEST = 10_000_000
+_MOST_FOR_ONE_TASK = 10_000_000  # A method that computes in Python gets all of a group's values in one list.
 
 
 def run_call(spark: Any, call: Call, frames: Mapping[str, Any]) -> Any:
@@ -30,8 +30,9 @@ def run_call(spark: Any, call: Call, frames: Mapping[str, Any]) -> Any:
         names = {role: options[role] for role in ("source", "reference") if options.get(role)}
         given = {role: frames[name] if name in frames else spark.table(name) for role, name in names.items()}
         tables = pin_down(given, numbers, options["group_by"])
-        if call.name == "esd" and not options["group_by"] and tables.rows > _MOST_FOR_ONE_TEST:
-            raise _cannot(f"esd on one group of over {_MOST_FOR_ONE_TEST:,} rows", "Add group_by, or use mad or grubbs")
+        if call.method.compute and not options["group_by"] and tables.rows > _MOST_FOR_ONE_TASK:
+            what = f"{call.name} on one group of over {_MOST_FOR_ONE_TASK:,} rows"
+            raise _cannot(what, "Add group_by, or use mad or grubbs")
         with ExitStack() as views:
             options |= {role: _view(frame, views) for role, frame in tables.frames.items()}
             text = plan_for_spark(

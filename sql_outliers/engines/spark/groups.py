@@ -44,5 +44,5 @@ def _judge(method: str, options: dict[str, Any], types: str, groups: list[str], 
 
 
 def as_columns(findings: pa.Array) -> dict[str, pa.Array]:
-    columns = {field.name: findings.field(field.name) for field in findings.type if field.name != "point"}
+    columns = {name: findings.field(name) for name, _ in map(str.split, FINDINGS.split(","))}
     return columns | {"reason": columns["reason"].cast(pa.string())}

@@ -6,21 +6,27 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from ...errors import OutlierError
-from ...kernels.arrays import Floats
-from ...kernels.parts import Search, find_candidates, find_witnesses
+from ...kernels.arrays import Floats, Ints
+from ...kernels.batch import Batch
+from ...kernels.parts import Copies, Search, explain_with_copies
 from ...methods import METHODS
 from ...methods.display import column_types
+from ...methods.reasons import explain_findings
+from .. import convert
 from ..arrow import judge_batch
 from .blocks import Points, as_batch, cut_into_parts, record_type, records
-from .groups import FINDINGS, as_columns
+from .executors import PartWitnesses, Work
+from .groups import FINDINGS, as_columns, task_count
 
 MOST_VALUES = 20_000_000  # that the driver may be sent: candidates, times their witnesses, times columns
+
+Answer = TypeVar("Answer")
 
 _log = logging.getLogger("sql_outliers")
 
@@ -36,8 +42,9 @@ class Searcher:
         bounding = METHODS[method].bounding
         assert bounding is not None
         k, mean, witnesses, self._level = bounding(options, size)
-        self._search = Search(options["metric"], k, mean, witnesses)
+        self._work = Work(Search(options["metric"], k, mean, witnesses), self._weights, self._has_reference)
         self._most = MOST_VALUES // (witnesses + 2) // (self._width + 1)
+        self._part_count = task_count(rows, size)
         self._parts = cut_into_parts(
             rows.where("role < 2"), size, int(not self._has_reference), options["metric"], self._weights
         )
@@ -60,37 +67,69 @@ class Searcher:
 
     def _round(self, level: float = 0.0, top: int | None = None) -> tuple[dict[str, pa.Array], float]:
         """The candidates' findings, and the highest score that any other row could have."""
-        settings = self._search, self._weights, self._has_reference
-        answers = self._each_part(partial(_candidates, *settings, level, top, bool(self._options.get("n")), self._most))
-        count = sum(answer[0] for answer in answers)
-        if count > self._most and not top or any(answer[1] is None for answer in answers):
+        answers = self._each_part(partial(self._work.candidates, level, top, bool(self._options.get("n")), self._most))
+        count = sum(answer.size for answer in answers)
+        if count > self._most and not top or any(len(answer.points) < answer.size for answer in answers):
             raise OutlierError(
                 f"This call cannot be distributed: {count:,} rows might be outliers, "
                 f"and {self._most:,} can be verified. Flag fewer, count fewer neighbours, or use group_by."
             )
-        nothing = 0, np.empty(0, record_type(self._width)), np.empty(0), np.empty(0), 0.0, 0
-        _, *arrays, levels, cleared = zip(nothing, *answers, strict=True)
-        points, bounds, reaches = map(np.concatenate, arrays)
+        found = [answer.found for answer in answers]
+        points = np.concatenate([np.empty(0, record_type(self._width)), *(answer.points for answer in answers)])
+        bounds = np.concatenate([np.empty(0), *(part.bounds for part in found)])
+        reaches = np.concatenate([np.empty(0), *(part.reaches for part in found)])
         order = np.argsort(-bounds)
         wanted = min(np.isinf(bounds).sum() + 20 * top, self._most) if top else len(order)
-        unseen = max(*levels, bounds[order[wanted:]].max(initial=0))
+        unseen = max([bounds[order[wanted:]].max(initial=0), *(part.level for part in found)])
         points, reaches = points[order[:wanted]], reaches[order[:wanted]]
-        return self._verified(points, reaches, sum(cleared)), unseen
+        return self._verified(points, reaches, sum(part.cleared for part in found)), unseen
 
     def _verified(self, candidates: Points, reaches: Floats, cleared: int) -> dict[str, pa.Array]:
-        shared = self._spark.sparkContext.broadcast((candidates, reaches))
-        answers = self._each_part(partial(_witnesses, self._search, self._weights, self._has_reference, shared))
-        shared.destroy()
-        points = np.concatenate([candidates, *(witnesses for witnesses, _ in answers)])
+        answers = self._witnesses(candidates, reaches)
+        points = np.concatenate([candidates, *(answer.points for answer in answers)])
         _log.info("%d candidates, %d witnesses", len(candidates), len(points) - len(candidates))
         sizes: Counter[tuple[int, ...]] = Counter()
-        for _, own in answers:
-            sizes.update(own)
+        for answer in answers:
+            sizes.update(answer.sizes)
         batch = as_batch(points, self._weights, points["role"] == 1 if self._has_reference else None)
         batch = replace(batch, wanted=np.arange(len(points)) < len(candidates), populations=sizes, cleared=cleared)
-        return as_columns(judge_batch(self._method, self._options, batch, points["id"].copy()).values)
+        columns = as_columns(judge_batch(self._method, self._options, batch, points["id"].copy()).values)
+        copies = _joined(answers, points["id"])
+        return columns | self._explanations(batch, copies) if copies else columns
 
-    def _each_part(self, work: Callable[[Points], Any]) -> list[Any]:
+    def _witnesses(self, candidates: Points, reaches: Floats) -> list[PartWitnesses]:
+        """Each part first gets an equal share of what the driver may be sent, in case they all have as many."""
+        room, shared = MOST_VALUES // (self._width + 1), self._spark.sparkContext.broadcast((candidates, reaches))
+        try:
+            usual = len(candidates) * (self._work.search.witnesses + 1)
+            answers = self._each_part(partial(self._work.witnesses, shared, max(usual, room // self._part_count)))
+            if all(len(answer.points) == answer.size for answer in answers):
+                return answers
+            if (count := sum(answer.size for answer in answers)) > room:
+                raise OutlierError(
+                    f"This call cannot be distributed: {count:,} different rows tie as the outliers' nearest, "
+                    f"and {room:,} can be compared. Use another metric, round the columns, or use group_by."
+                )
+            return self._each_part(partial(self._work.witnesses, shared, room))
+        finally:
+            shared.destroy()
+
+    def _explanations(self, batch: Batch, copies: Copies) -> dict[str, pa.Array]:
+        """The columns that depend on how many copies a witness has."""
+        options, kernel = self._options, METHODS[self._method].kernel
+        assert kernel is not None
+        found = explain_with_copies(
+            batch, kernel(batch, options), options["metric"], options["rows_that_explain"], copies
+        )
+        has_reason = found.explained | np.isnan(found.scores)
+        reasons = explain_findings(found.where(has_reason), options, options["types"])
+        return {
+            "blame": convert.array(found.blame + 1, found.blame >= 0),
+            "expected": convert.array(found.expected, np.isfinite(found.expected)),
+            "reason": convert.texts(reasons, has_reason).cast(pa.string()),
+        }
+
+    def _each_part(self, work: Callable[[Points], Answer]) -> list[Answer]:
         kind = record_type(self._width)
 
         def run(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -100,25 +139,11 @@ class Searcher:
         return list(map(pickle.loads, self._parts.mapInArrow(run, "answer binary").toArrow()["answer"].to_pylist()))
 
 
-def _candidates(
-    search: Search,
-    weights: Floats | None,
-    has_reference: bool,
-    level: float,
-    top: int | None,
-    by_rank: bool,
-    most: int,
-    part: Points,
-) -> tuple[Any, ...]:
-    batch = as_batch(part, weights, part["role"] == 1 if has_reference else None)
-    found = find_candidates(batch, search, level, top, judge_reference=by_rank)
-    return len(found.rows), part[found.rows] if len(found.rows) <= most else None, *found[1:]
-
-
-def _witnesses(
-    search: Search, weights: Floats | None, has_reference: bool, shared: Any, part: Points
-) -> tuple[Any, ...]:
-    candidates, reaches = shared.value
-    points = np.concatenate([candidates, part[part["role"] == 0] if has_reference else part])
-    rows, sizes = find_witnesses(as_batch(points, weights, np.arange(len(points)) < len(candidates)), search, reaches)
-    return points[rows][~np.isin(points["id"][rows], candidates["id"])], sizes
+def _joined(answers: list[PartWitnesses], ids: Ints) -> Copies:
+    """The parts' counts of copies, by position among these ids."""
+    order, joined = np.argsort(ids), {}
+    for present in {present for answer in answers for present in answer.copies}:
+        own = (answer.copies[present] for answer in answers if present in answer.copies)
+        firsts, counts = map(np.concatenate, zip(*own, strict=True))
+        joined[present] = order[np.searchsorted(ids, firsts, sorter=order)], counts
+    return joined

@@ -19,7 +19,7 @@ def reasons(options: pa.Array, types: pa.Array, wanted: pa.Array, *cells: pa.Arr
     return found.take(convert.array(np.cumsum(flags) - 1, flags)).cast(pa.string())
 
 
-def register(spark: Any, namespace: str = "") -> Any:
+def register(spark: Any) -> Any:
     for function, result in ((compute, "array<double>"), (reasons, "string")):
         if not spark.catalog.functionExists(name := f"_sql_outliers_{function.__name__}"):
             spark.udf.register(name, arrow_udf(function, result))

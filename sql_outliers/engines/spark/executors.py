@@ -1,0 +1,45 @@
+"""What an executor does with one part of a search, and what it sends back to the driver."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...kernels.arrays import Floats
+from ...kernels.parts import Candidates, Copies, Search, find_candidates, find_witnesses
+from .blocks import Points, as_batch
+
+
+class PartCandidates(NamedTuple):
+    size: int
+    points: Points  # none if there are too many
+    found: Candidates
+
+
+class PartWitnesses(NamedTuple):
+    size: int
+    points: Points  # none if there are too many
+    sizes: dict[tuple[int, ...], int]
+    copies: Copies  # by id, not position
+
+
+class Work(NamedTuple):
+    search: Search
+    weights: Floats | None
+    has_reference: bool
+
+    def candidates(self, level: float, top: int | None, by_rank: bool, most: int, part: Points) -> PartCandidates:
+        batch = as_batch(part, self.weights, part["role"] == 1 if self.has_reference else None)
+        found = find_candidates(batch, self.search, level, top, judge_reference=by_rank)
+        size = len(found.rows)
+        if size > most:
+            found = found._replace(rows=found.rows[:0], bounds=found.bounds[:0], reaches=found.reaches[:0])
+        return PartCandidates(size, part[found.rows], found)
+
+    def witnesses(self, shared: Any, most: int, part: Points) -> PartWitnesses:
+        """`shared` is a broadcast of the candidates and their reaches."""
+        candidates, reaches = shared.value
+        points = np.concatenate([candidates, part[part["role"] == 0] if self.has_reference else part])
+        batch = as_batch(points, self.weights, np.arange(len(points)) < len(candidates))
+        rows, sizes, copies = find_witnesses(batch, self.search, reaches, np.isin(points["id"], candidates["id"]))
+        by_id = {present: (points["id"][firsts], counts) for present, (firsts, counts) in copies.items()}
+        return PartWitnesses(len(rows), points[rows if len(rows) <= most else rows[:0]], sizes, by_id)
