@@ -1,7 +1,10 @@
 """SQLite's own traps, on both drivers."""
 
 import datetime
+import signal
 import sqlite3
+import subprocess
+import sys
 
 import apsw
 import duckdb
@@ -12,7 +15,7 @@ from support import WEATHER
 
 import sql_outliers
 from sql_outliers import OutlierError
-from sql_outliers.engines.sqlite import registration
+from sql_outliers.engines.sqlite import python_steps, registration
 
 VALUES = [*range(1, 21), *range(1, 21), 120]
 CALLS = [("mad", {}), ("knn", {"n": 1}), ("distance", {"d": 15, "k": 1, "algorithm": "cells"}), ("detect", {})]
@@ -261,3 +264,50 @@ def test_check_opens_a_sqlite_file_and_stores_failures(tmp_path):
     assert sql_outliers.check(tmp_path / "checks.toml").exit_code == 1
     [(reason,)] = sqlite3.connect(tmp_path / "a.db").execute("SELECT reason FROM failed").fetchall()
     assert reason.startswith("x 120")
+
+
+ENDLESS = """
+CREATE TABLE t AS WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM n WHERE x < 50000) SELECT x FROM n;
+CREATE VIEW silent AS WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM n) SELECT x FROM n WHERE x < 0;
+"""
+INTERRUPTED = f"""
+import os, signal, sqlite3, threading, apsw, sql_outliers
+from sql_outliers.engines.sqlite.driver import add_function
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+def stop(con, work):
+    try:
+        work()
+    except KeyboardInterrupt:
+        print(con.in_transaction, sql_outliers.mad(con, "t", "x").judged)
+
+def begun():
+    threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
+    return 0
+
+for con in (sqlite3.connect(":memory:"), apsw.Connection(":memory:")):
+    for statement in {ENDLESS!r}.split(";"):
+        con.execute(statement)
+    add_function(con, "begun", begun)
+    con.execute("CREATE VIEW slow AS SELECT begun() AS x UNION ALL SELECT x FROM silent")
+    con.execute("BEGIN")
+    stop(con, lambda: sql_outliers.zscore(con, "slow", "x"))
+con.execute("CREATE VIRTUAL TABLE temp.odd USING outlier_mad(slow, x)")
+stop(con, lambda: con.execute("SELECT * FROM odd").fetchall())
+"""
+
+
+def test_ctrl_c_stops_sqlites_own_work_and_keeps_the_transaction():
+    done = subprocess.run([sys.executable, "-c", INTERRUPTED], capture_output=True, text=True, timeout=120)
+    assert (done.stdout, done.stderr) == ("True 50000\n" * 3, "")
+
+
+def test_ctrl_c_inside_a_function_is_not_lost_and_the_users_progress_handler_stays(lite, monkeypatch):
+    steps = []
+    lite.set_progress_handler(lambda: bool(steps.append(1)), 1)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setitem(python_steps.STEPS, "reasons", lambda *_, **__: signal.default_int_handler(signal.SIGINT, None))
+        flagged(lite, "t")
+    steps.clear()
+    assert flagged(lite, "t") == [(120, 40)]
+    assert steps

@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
+from ...errors import OutlierError
 from ...planner.call import Call
 from ...planner.quoting import identifier, relation
 from ..engine import Answer
@@ -26,7 +28,8 @@ def run_call(con: Any, call: Call, variables: Mapping[str, Any]) -> Answer:
     try:
         names, rows = fetch_named(con, query_for(con, call, with_tally=call.judges_rows))
     finally:
-        fetch(con, "SELECT _sql_outliers_forget()")
+        with suppress(OutlierError):  # An interrupt lasts until the user's own cursors are closed.
+            fetch(con, "SELECT _sql_outliers_forget()")
     counts = (None, None)
     if call.judges_rows:
         names, counts, verdict = names[:-2], rows.pop()[-2:], names.index("is_outlier")

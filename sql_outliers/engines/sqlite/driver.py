@@ -10,6 +10,9 @@ from importlib.util import find_spec
 from typing import Any
 
 from ...errors import OutlierError
+from .interrupts import interruptible
+
+INTERRUPTED = "Stopped by Ctrl-C."
 
 # The dialect's `fail` gets its message quoted, as a bad JSON path.
 _OUR_MESSAGE = re.compile(r"'sql_outliers: (.*)'\Z", re.DOTALL)
@@ -31,11 +34,18 @@ def connect(uri: str) -> Any:
 
 
 def fetch(con: Any, query: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
-    return fetch_named(con, query, parameters)[1]
+    """For a statement that is quick."""
+    return _execute(con, query, parameters)[1]
 
 
-def fetch_named(con: Any, query: str, parameters: Sequence[Any] = ()) -> tuple[list[str], list[tuple[Any, ...]]]:
-    """The columns' names and the rows, as plain tuples whatever the user has set up on the connection."""
+def fetch_named(con: Any, query: str) -> tuple[list[str], list[tuple[Any, ...]]]:
+    """The columns' names and the rows of a query that Ctrl-C can stop."""
+    with interruptible(con):
+        return _execute(con, query, ())
+
+
+def _execute(con: Any, query: str, parameters: Sequence[Any]) -> tuple[list[str], list[tuple[Any, ...]]]:
+    """The rows are plain tuples, whatever the user has set up on the connection."""
     with _clear_errors(), closing(con.cursor()) as cursor:
         if is_apsw(con):
             description = _catch_description(cursor, then_run=True)
@@ -95,4 +105,6 @@ def _clear_errors() -> Iterator[None]:
         yield
     except (sqlite3.Error, getattr(sys.modules.get("apsw"), "Error", sqlite3.Error)) as error:
         ours = _OUR_MESSAGE.search(str(error))
+        if ours and ours[1] == INTERRUPTED:
+            raise KeyboardInterrupt from None
         raise OutlierError(ours[1].replace("''", "'") if ours else f"SQLite: {error}") from None

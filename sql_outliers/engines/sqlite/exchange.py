@@ -4,12 +4,15 @@ import json
 from typing import Any
 
 from .collectors import Numbers, Values
+from .driver import INTERRUPTED
 
 
 class Exchange:
     """One for each connection. A query collects, runs and reads without a pause, so one of each is enough."""
 
-    def __init__(self) -> None:
+    def __init__(self, can_raise: bool) -> None:
+        """`can_raise` says whether the driver passes on an exception from a function."""
+        self._can_raise = can_raise
         self._collected: list[Numbers | Values] = []
         self._answer: dict[str, list[Any]] = {}
         self._problem = ""
@@ -31,6 +34,11 @@ class Exchange:
         ids, columns = parts[0][0] if parts else [], [column for _, some in parts for column in some]
         try:
             self._answer = STEPS[function](ids, columns, types, **json.loads(arguments))
+        except KeyboardInterrupt:
+            if self._can_raise:
+                raise
+            self._problem = INTERRUPTED
+            return None
         except Exception as error:  # sqlite3 would drop the text.
             self._problem = str(error) or repr(error)
             return None

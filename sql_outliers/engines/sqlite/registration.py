@@ -48,7 +48,7 @@ def register(con: Any, namespace: str = DEFAULT_NAMESPACE) -> Any:
 def _add_internals(con: Any) -> None:
     if not _succeeds(con, "SELECT sqrt(1)"):
         add_math(con)
-    exchange = Exchange()
+    exchange = Exchange(can_raise=is_apsw(con))
     for name, make in {"numbers": exchange.numbers, "values": exchange.values, "list": lists.List}.items():
         add_aggregate(con, f"_sql_outliers_{name}", make)
     for function in (*lists.FUNCTIONS, json_members):

@@ -38,9 +38,9 @@ def resolve(con: Any, call: Call) -> tuple[Call, Layout | None]:
     columns = {role: _columns(con, table) for role, table in tables.items()}
     # A method that takes whole tables reports for itself what one of them lacks.
     for role, table in () if call.method.table_kernel else tables.items():
-        present = {name.lower() for name in columns[role]}
+        present = set(map(_folded, columns[role]))
         for name in (name for value in arguments.values() if isinstance(value, tuple) for name in value):
-            if name.lower() not in present:
+            if _folded(name) not in present:
                 raise OutlierError(f"{table.name} has no column {name!r}. {suggest(name, columns[role])}")
     row_key = _row_key(con, tables["source"], columns["source"])
     is_steady = all(table.kind == "table" for table in tables.values())
@@ -49,10 +49,15 @@ def resolve(con: Any, call: Call) -> tuple[Call, Layout | None]:
     return replace(call, arguments=tuple(arguments.items())), layout
 
 
+def _folded(name: str) -> bytes:
+    """SQLite ignores the case of ASCII letters alone."""
+    return name.encode().lower()
+
+
 def _find(known: list[Relation], name: str) -> Relation:
-    parts = [part.lower() for part in name_parts(name)]
+    parts = list(map(_folded, name_parts(name)))
     for relation in known:
-        if parts in ([relation.name.lower()], [relation.schema.lower(), relation.name.lower()]):
+        if parts in ([_folded(relation.name)], [_folded(relation.schema), _folded(relation.name)]):
             return relation
     names = [relation.name for relation in known if not relation.name.startswith("sqlite_")]
     remedy = suggest(name, names) if names else "This database has none."
