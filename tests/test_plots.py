@@ -103,5 +103,15 @@ def test_awkward_values_and_names():
         assert "</script><b>" not in chart.to_html()
 
 
-def test_a_file_needs_no_connection():
-    assert "wind_speed" in drawn(sql_outliers.detect(WEATHER).plot())[1]
+def test_detect_draws_each_blamed_column_of_a_file_against_time():
+    result = sql_outliers.detect(WEATHER)
+    marks, titles = drawn(result.plot())
+    blamed = result.df()["outlier_column"]
+    assert titles == {"time_hour", *blamed.unique()[:4]}
+    assert len(marks["point"]) == blamed.isin(titles).sum()
+
+
+def test_detect_pairs_a_measure_with_no_calendar_part():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 2)), columns=["a", "b"])
+    table["month"], table.loc[0, "a"] = np.arange(600) % 12 + 1, 30
+    assert drawn(sql_outliers.detect(table).plot())[1] == {"a", "b"}

@@ -1,8 +1,5 @@
 {# How many finite points lie in each bin. `grids` gives each axis's start, bin width and bins; beyond it is -1 or that number. #}
-{% import 'frame/pieces.sql' as pieces with context %}
-{% set numbered = not engine.reads_twice %}
-WITH
-{% include 'frame/points.sql' %}
+{% include 'plots/points.sql' %}
 binned_points AS (
     SELECT
     {% for start, width, count in grids %}

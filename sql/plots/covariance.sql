@@ -1,8 +1,5 @@
 {# The mean and covariance of the columns numbered `pair`, over the complete points. #}
-{% import 'frame/pieces.sql' as pieces with context %}
-{% set numbered = not engine.reads_twice %}
-WITH
-{% include 'frame/points.sql' %}
+{% include 'plots/points.sql' %}
 pairs AS {{ engine.not_materialized }}(
     SELECT x{{ pair[0] }} - {{ near[0] | literal }} AS a, x{{ pair[1] }} - {{ near[1] | literal }} AS b
     FROM points

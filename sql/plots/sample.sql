@@ -1,7 +1,4 @@
 {# About every step-th point, to choose a picture's axes by. #}
-{% import 'frame/pieces.sql' as pieces with context %}
-{% set numbered = not engine.reads_twice %}
-WITH
-{% include 'frame/points.sql' %}
+{% include 'plots/points.sql' %}
 counted_points AS (SELECT *, row_number() OVER () AS place FROM points)
 SELECT {{ each('x#', m) }} FROM counted_points WHERE (place - 1) % {{ step }} = 0

@@ -84,21 +84,15 @@ def _title(column: str, problem: str | None, causes: Iterable[tuple[str, str | N
 
 
 def _picture(result: Result, rows: list[int], column: str) -> str | None:
-    """The blamed column, against the one that shows these rows best."""
     import vl_convert
 
-    from .plots.choice import drawable_columns
-    from .plots.histogram import histogram
-    from .plots.pair import best_pair
-    from .plots.scatter import scatter
+    from .plots.findings import blamed_column, drawable_measures
     from .plots.subject import Subject
 
     subject = Subject(result, result.arrow().take(rows))
     with suppress(OutlierError):  # A misspelt label has no picture.
-        if column in (columns := drawable_columns(subject)):
-            chart = (
-                scatter(subject, *best_pair(subject, columns, column)) if columns[1:] else histogram(subject, column)
-            )
+        if column in drawable_measures(subject):
+            chart = blamed_column(subject, column)
             chart.title.text = ""
             return base64.b64encode(vl_convert.vegalite_to_svg(chart.to_dict(validate=False)).encode()).decode()
     return None

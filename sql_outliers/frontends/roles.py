@@ -20,6 +20,14 @@ class Use(NamedTuple):
         return "; checked" in self.reason
 
     @property
+    def is_measure(self) -> bool:
+        return " against its range" in self.reason
+
+    @property
+    def is_timeline(self) -> bool:
+        return self.role == "time" and "puts the rows in order" in self.reason
+
+    @property
     def is_skipped(self) -> bool:
         return self.reason.endswith("; skipped")
 

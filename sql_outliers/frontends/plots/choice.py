@@ -4,20 +4,18 @@ from collections import Counter
 from typing import Any
 
 import altair as alt
-import pyarrow as pa
 
 from ...errors import OutlierError
 from ..result import Result
-from ..roles import uses_of
 from .band import band
+from .findings import blamed_column, drawable_measures
 from .histogram import histogram
 from .pair import best_pair
 from .scatter import scatter
-from .style import HEIGHT, NORMAL, WIDTH, layer, titled
+from .style import HEIGHT, NORMAL, WIDTH, counted, layer, text, titled
 from .subject import Subject
 
 _MOST_PANELS = 4
-_NUMBER_TESTS = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
 
 
 def plot(result: Result, chosen: list[str]) -> Any:
@@ -30,29 +28,34 @@ def plot(result: Result, chosen: list[str]) -> Any:
     subject = Subject(result)
     if not subject.rows:
         raise OutlierError("The source is empty, so there is nothing to draw.")
-    columns = [subject.name(name) for name in chosen or drawable_columns(subject)]
+    if subject.method == "detect" and not chosen:
+        return _detect_panels(subject)
+    columns = [subject.name(name) for name in chosen or subject.options["columns"]]
     if subject.method == "series":
-        return _stacked([band(subject, name) for name in _most_blamed(subject, columns)[:1]])
-    if len(columns) == 1 or ("direction" in subject.options and not chosen):
-        return _stacked([histogram(_blaming(subject, name, columns), name) for name in _most_blamed(subject, columns)])
+        return band(subject, _most_blamed(subject, columns)[0])
+    if len(columns) == 1:
+        return histogram(subject, columns[0])
+    if "direction" in subject.options and not chosen:
+        return _stacked([histogram(_blaming(subject, name), name) for name in _most_blamed(subject, columns)])
     if len(columns) > 2:
         return scatter(subject, *best_pair(subject, columns))
     pair = columns[::-1] if subject.options.get("metric") == "haversine" and not chosen else columns
     return scatter(subject, pair, subject.sample(pair))
 
 
-def drawable_columns(subject: Subject) -> list[str]:
-    if subject.method != "detect":
-        return list(subject.options["columns"])
-    own = subject.options["columns"] or subject.result.columns[: subject.result.columns.index("is_outlier")]
-    # Text with some numbers in it cannot be binned in SQL, and SQLite's result has no type for a column without rows.
-    kinds = {name: subject.outliers[subject.name(name)].type for name in own}
-    numeric = [name for name, kind in kinds.items() if any(test(kind) for test in _NUMBER_TESTS)]
-    if not numeric and not len(subject.outliers):
-        numeric = [use.column for use in uses_of(subject.result) if " against its range" in use.reason]
-    if not numeric:
-        raise OutlierError("The source has no column of numbers, so there is nothing to draw.")
-    return numeric
+def _detect_panels(subject: Subject) -> Any:
+    """A panel for each of the columns that are blamed for the worst rows."""
+    if not (columns := drawable_measures(subject)):
+        raise OutlierError("detect checked no column of numbers, so there is nothing to draw.")
+    blamed = [name for name in subject.outliers["outlier_column"].unique().to_pylist() if name in columns]
+    panels, rest = [], len(subject.outliers)
+    for name in blamed[:_MOST_PANELS] or columns[:1]:
+        own = _blaming(subject, name)
+        rest -= len(own.outliers)
+        panels.append(panel := blamed_column(own, name, is_short=len(blamed) > 1))
+        panel.title.text = text(f"{name}: {counted(len(own.outliers), 'outlier', 'outliers') or 'no outliers'}")
+    remark = counted(rest, "outlier in another column is not drawn.", "outliers in other columns are not drawn.")
+    return titled(alt.vconcat(*panels), f"detect: {subject.result.summary()}", [remark])
 
 
 def _most_blamed(subject: Subject, columns: list[str]) -> list[str]:
@@ -60,10 +63,8 @@ def _most_blamed(subject: Subject, columns: list[str]) -> list[str]:
     return sorted(columns, key=lambda name: -blamed[name.lower()])[:_MOST_PANELS]
 
 
-def _blaming(subject: Subject, name: str, columns: list[str]) -> Subject:
+def _blaming(subject: Subject, name: str) -> Subject:
     """Where each column is judged by itself, its picture marks only the rows that it is blamed for."""
-    if len(columns) == 1:
-        return subject
     own = [str(blamed).lower() == name.lower() for blamed in subject.outliers["outlier_column"].to_pylist()]
     return Subject(subject.result, subject.outliers.filter(own) if own else subject.outliers)
 

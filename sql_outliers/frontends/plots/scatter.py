@@ -12,16 +12,17 @@ from .outlines import outlines
 from .style import HEIGHT, RANGE, WIDTH, layer, titled
 from .subject import Subject
 
-_BINS = 110, 60
+_BINS, _SHORT_BINS = (110, 60), (90, 30)
 
 
-def scatter(subject: Subject, pair: list[str], sample: Floats) -> Any:
-    """`sample` has the pair's columns."""
+def scatter(subject: Subject, pair: list[str], sample: Floats, is_short: bool = False) -> Any:
+    """`sample` has the pair's columns. A picture that `is_short` has fewer bins, so that several make a small file."""
+    bins, height = (_SHORT_BINS, HEIGHT // 2) if is_short else (_BINS, HEIGHT)
     outliers = subject.points(pair)
     shapes, remark = outlines(subject, pair, sample, outliers)
     wanted = np.vstack([outliers, *shapes])
     across, up = (
-        fit_axis(name, subject.is_time(name), sample[:, index], wanted[:, index], _BINS[index])
+        fit_axis(name, subject.is_time(name), sample[:, index], wanted[:, index], bins[index])
         for index, name in enumerate(pair)
     )
     marks = Marks(subject, [across, up])
@@ -43,7 +44,7 @@ def scatter(subject: Subject, pair: list[str], sample: Floats) -> Any:
         )
         style = {"color": RANGE, "strokeWidth": 1.2, "clip": True, "aria": False}
         layers.append(lines.mark_line(**style).encode(detail="shape:N", order="order:Q", **place))
-    chart = alt.layer(*layers, *marks.layers()).properties(width=WIDTH, height=HEIGHT)
+    chart = alt.layer(*layers, *marks.layers()).properties(width=WIDTH, height=height)
     return titled(chart, f"{subject.method}: {subject.result.summary()}", [remark, *marks.remarks(beyond)])
 
 
