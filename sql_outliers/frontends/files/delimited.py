@@ -24,6 +24,7 @@ class Layout(NamedTuple):
     delimiter: str
     skipped: int  # the rows before the data
     names: list[str]
+    unnamed: list[str]  # the names that we made up
     note: str
 
 
@@ -54,7 +55,8 @@ def find_layout(path: Path, name: str, settings: Settings) -> Layout:
     width = max(len(given), _commonest([len(row) for row in rows[header:] if any(row)] or [1]))
     if given and any(map(any, (row[len(given) :] for row in rows[header:]))):
         width = len(given)
-    return Layout(delimiter, header, _distinct(given + [""] * (width - len(given))), note)
+    names = _distinct(cells := given + [""] * (width - len(given)))
+    return Layout(delimiter, header, names, [made for made, cell in zip(names, cells, strict=True) if not cell], note)
 
 
 def as_text(path: Path, layout: Layout, pad: bool) -> str:

@@ -43,6 +43,7 @@ def load(con: Any, table: str, paths: list[Path], name: str, settings: Settings)
         else:
             layouts = [delimited.find_layout(*file, settings) for file in zip(paths, names, strict=True)]
             _read_delimited(con, paths, layouts, Path(folder), name)
+            _drop_blank_columns(con, layouts)
         columns = typed_columns(con, _TEXT_TABLE, name, settings, any(layout.delimiter == ";" for layout in layouts))
         con.execute(f"CREATE TEMP TABLE {identifier(table)} AS SELECT {columns} FROM {_TEXT_TABLE}")
         con.execute(f"DROP TABLE {_TEXT_TABLE}")
@@ -110,6 +111,18 @@ def _read_delimited(con: Any, paths: list[Path], layouts: list[delimited.Layout]
             "holds the delimiter, or give --delimiter or --header."
         )
     raise OutlierError(f"Could not read {name}: {message.partition('Error: ')[2].split('Possible ')[0].strip()}")
+
+
+def _drop_blank_columns(con: Any, layouts: list[delimited.Layout]) -> None:
+    """Those with neither a name nor a value, such as the one after a delimiter that ends each row."""
+    named = {name for layout in layouts for name in layout.names if name not in layout.unnamed}
+    for column in map(identifier, {name for layout in layouts for name in layout.unnamed} - named):
+        is_last = len(con.table(_TEXT_TABLE).columns) == 1
+        if (
+            not is_last
+            and not con.execute(f"SELECT 1 FROM {_TEXT_TABLE} WHERE trim({column}) <> '' LIMIT 1").fetchall()
+        ):
+            con.execute(f"ALTER TABLE {_TEXT_TABLE} DROP COLUMN {column}")
 
 
 def _read_json(con: Any, paths: list[Path], folder: Path, name: str) -> None:
