@@ -1,5 +1,7 @@
 """Reads and checks the description of some checks."""
 
+import glob
+import os
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,7 +10,8 @@ from typing import Any
 
 from ..errors import OutlierError, suggest
 from ..methods import METHODS
-from ..methods.options import Option, choice, count, table
+from ..methods.drift import DRIFT
+from ..methods.options import REFERENCE, SOURCE, Option, choice, count, table
 from .files.settings import FILE_OPTIONS
 
 _OWN_KEYS = {
@@ -43,7 +46,7 @@ class CheckFile:
 def read_check_file(path: Path) -> CheckFile:
     try:
         settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
+    except (OSError, RecursionError, ValueError) as error:
         raise OutlierError(f"Could not read {path}: {error}") from None
     checks = settings.pop("check", None)
     for key in settings.keys() - _FILE_KEYS.keys():
@@ -57,10 +60,8 @@ def read_check_file(path: Path) -> CheckFile:
 def read_check(written: Mapping[str, Any], folder: Path | None = None) -> Check:
     if not isinstance(written, Mapping):
         raise OutlierError(f"A check is a table of keys and values, but this is {written!r}.")
-    arguments, usable = (
-        dict(written),
-        [name for name, method in METHODS.items() if method.judges_rows or name == "drift"],
-    )
+    arguments = {str(key): value for key, value in written.items()}
+    usable = [name for name, method in METHODS.items() if method.judges_rows or method is DRIFT]
     method = arguments.pop("method", None)
     if method not in usable:
         for key in () if method else arguments:
@@ -81,14 +82,17 @@ def read_check(written: Mapping[str, Any], folder: Path | None = None) -> Check:
         raise OutlierError("max_rows and max_share compete. Give one of them.")
     if "n" in known and arguments.get("threshold") is None and arguments.get("reference") is None:
         raise OutlierError(f"{method} always finds a top n, so it cannot pass. Give it a threshold or a reference.")
-    for role in ("source", "reference"):
-        name = arguments.get(role)
-        if (
-            folder
-            and isinstance(name, str)
-            and Path(name).suffix
-            and not Path(name).is_absolute()
-            and any(folder.glob(name))
-        ):
-            arguments[role] = str(folder / name)
+    for option in (SOURCE, REFERENCE):
+        if folder and option.name in arguments:
+            arguments[option.name] = _beside(folder, option.check(arguments[option.name]))
     return Check(method, arguments, own["max_rows"], own["max_share"], own["severity"])
+
+
+def _beside(folder: Path, name: str) -> str:
+    """The full path or pattern of the files that a name means there. A table's name stays as it is."""
+    if not Path(name).suffix or Path(name).is_absolute():
+        return name
+    if os.path.isfile(folder / name):
+        return str(folder / name)
+    pattern = os.path.join(glob.escape(str(folder)), name)
+    return pattern if glob.glob(pattern, recursive=True) else name

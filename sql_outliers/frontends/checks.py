@@ -52,7 +52,11 @@ def check(
     if file.store_failures_in and not file.database:
         raise OutlierError("store_failures_in needs a database to store them in. Name one in `database`.")
     path = file.folder / file.database if file.folder and file.database else None
-    with closing(open_database(path, read_only=not file.store_failures_in) if path else connect()) as own:
+    try:
+        own = open_database(path, read_only=not file.store_failures_in) if path else connect()
+    except OSError as error:
+        raise OutlierError(f"Could not open {path}: {error.strerror}.") from None
+    with closing(own):
         return _run_all(own, file, variables)
 
 
@@ -71,10 +75,8 @@ def assert_no_outliers(con: Any, method: str, /, *inputs: Any, **options: Any) -
 def _run_all(con: Any, file: CheckFile, variables: Mapping[str, Any]) -> Report:
     outcomes: list[Outcome] = []
     for number, written in enumerate(file.checks, 1):
-        name, began = (
-            str(isinstance(written, Mapping) and written.get("name") or f"check {number}"),
-            time.perf_counter(),
-        )
+        name = str(isinstance(written, Mapping) and written.get("name") or f"check {number}")
+        began = time.perf_counter()
         try:
             if any(name == outcome.name for outcome in outcomes):
                 raise OutlierError("An earlier check has this name. Give it another.")

@@ -1,16 +1,20 @@
 """How an option is declared and checked, and the options that methods share."""
 
-import csv
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from numbers import Real
+from numbers import Rational, Real
 from typing import Any
 
 from ..errors import OutlierError
 
 LARGEST_COUNT = 2**31 - 2
+
+_LONGEST_SHOWN = 200
+_NOT_TEXT = re.compile(r"[\0\ud800-\udfff]")  # No engine takes these.
+_LISTED_NAME = re.compile(r'\s*+(?:"((?:[^"]|"")*+)"\s*+|([^,]*+)),')
 
 
 @dataclass(frozen=True)
@@ -28,38 +32,68 @@ class Option:
         """The value in its canonical type."""
         converted = _convert(value, self.kind)
         if converted is None or not self.accepts(converted):
-            raise OutlierError(f"{self.name} must be {self.allowed}, but it is {value!r}.")
+            raise OutlierError(f"{self.name} must be {self.allowed}, but it is {_shown(value)}.")
         return converted
 
     def parse(self, text: str) -> object:
         """The value that some typed text stands for. Any other text stays as it is, for `check` to refuse."""
         try:
             if self.kind is tuple:
-                return [name.strip() for name in next(csv.reader([text], skipinitialspace=True, strict=True))]
+                return _split_names(text)
             if self.kind is bool:
                 return {"true": True, "1": True, "false": False, "0": False}[text.lower()]
             return text if self.kind is str else int(text) if text.isdecimal() else float(text)
-        except (csv.Error, KeyError, ValueError):
+        except (KeyError, ValueError):
             return text
 
     def but(self, **changes: Any) -> "Option":
         return replace(self, **changes)
 
 
-def _convert(value: object, kind: type) -> object:
+def _split_names(text: str) -> list[str]:
+    """Double quotes keep a name's commas and outer spaces."""
+    found = _LISTED_NAME.findall(text + ",") if text else []
+    return [quoted.replace('""', '"') or bare.strip() for quoted, bare in found]
+
+
+def _shown(value: object) -> str:
+    try:
+        text = repr(value)
+    except ValueError:  # Python spells no integer of thousands of digits.
+        return "too long to show"
+    return text[:_LONGEST_SHOWN] + "..." * (len(text) > _LONGEST_SHOWN)
+
+
+def _convert(value: Any, kind: type) -> object:
+    """None if it is not of that kind."""
     if kind is tuple:
-        names = [value] if isinstance(value, str) or not hasattr(value, "__iter__") else list(value)
-        return tuple(map(str, names)) if all(_convert(name, str) for name in names) else None
+        return _as_names([value] if isinstance(value, str | bytes) else value)
     if kind is str:
-        return value if isinstance(value, str) and "\0" not in value else None
+        return str.__str__(value) if isinstance(value, str) and not _NOT_TEXT.search(value) else None
     if kind is bool or isinstance(value, bool):
         return value if kind is type(value) else None
-    # Through text, an integer too large for a float becomes Infinity and not an exception.
-    if not isinstance(value, Real | Decimal) or not math.isfinite(number := float(str(value))):
+    if not isinstance(value, Real | Decimal):
+        return None
+    try:
+        # Through text, a float32 such as 0.1 stays 0.1.
+        number = float(value if isinstance(value, Rational) else str(value))
+    except (OverflowError, ValueError):
         return None
     if kind is int:
         return int(number) if number.is_integer() else None
-    return number
+    return number if math.isfinite(number) else None
+
+
+def _as_names(values: Any) -> tuple[object, ...] | None:
+    found = []
+    try:
+        for value in values:
+            if not (name := _convert(value, str)):
+                return None
+            found.append(name)
+    except TypeError:
+        return None
+    return tuple(found)
 
 
 def count(name: str, help: str, default: int | None = None, minimum: int = 1, maximum: int = LARGEST_COUNT) -> Option:

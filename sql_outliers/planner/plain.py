@@ -5,12 +5,13 @@ from dataclasses import replace
 from ..errors import OutlierError, suggest
 from ..methods import METHODS
 from .call import Call
-from .render import plan
 
 DIALECTS = ("duckdb", "sqlite", "postgres")
 
 
 def plain_sql(call: Call, dialect: str) -> str:
+    from .render import plan  # The command line's help needs DIALECTS, and must not wait for Jinja.
+
     if dialect not in DIALECTS:
         raise OutlierError(f"There is no dialect {dialect!r}. {suggest(str(dialect), DIALECTS)}")
     arguments = dict(call.arguments)

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..errors import OutlierError
 
 _NAME_PART = r'"(?:[^"]|"")+"|[^."]+'
-_QUERY = re.compile(r"\s*\(?\s*(select\s.*\sfrom|from|with\s.*\sas)\s", re.IGNORECASE | re.DOTALL)
+_QUERY = re.compile(r"\s*+\(?\s*+(select\s.*\sfrom|from|with\s.*\sas)\s", re.IGNORECASE | re.DOTALL)
 
 
 def identifier(name: str) -> str:

@@ -1,12 +1,12 @@
 """The commands. Help must be quick, so what they need is imported when one runs."""
 
 import io
+import os
 import sys
 from collections.abc import Callable
 from difflib import get_close_matches
 from functools import partial
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import typer
@@ -16,6 +16,7 @@ from ...methods import METHODS
 from ...methods.detect import DETECT
 from ...methods.method import Method
 from ...methods.options import ALL_ROWS, REFERENCE, SOURCE, Option, choice
+from ...planner.plain import DIALECTS
 from ..files.settings import FILE_OPTIONS
 from ..terminal import print_error
 from .examples import OVERVIEW, as_command, epilog
@@ -25,7 +26,7 @@ COULD_NOT_RUN = 2
 
 _STYLE: dict[str, Any] = {"no_args_is_help": True, "rich_markup_mode": None}
 _REFERENCE_HELP = "Judge the rows against this file's alone, or this table's in the same database."
-_DIALECT = choice("dialect", "The engine to write for.", "duckdb", "sqlite", "postgres")
+_DIALECT = choice("dialect", "The engine to write for.", *DIALECTS)
 
 
 def main() -> None:
@@ -40,7 +41,7 @@ def main() -> None:
 def _with_command(arguments: list[str], names: list[str]) -> list[str]:
     """A file alone means detect. A near miss of a command's name is left for Typer to correct."""
     first = arguments[0] if arguments else "--help"
-    is_typo = first.isidentifier() and not Path(first).exists() and get_close_matches(first, names)
+    is_typo = first.isidentifier() and not os.path.exists(first) and get_close_matches(first, names)
     return arguments if first in (*names, "--help", "-h") or is_typo else [DETECT.name, *arguments]
 
 

@@ -17,7 +17,7 @@ from .parameters import FORMAT
 
 class Destination:
     def __init__(self, path: str | None, format: str | None) -> None:
-        self.path = Path(path).expanduser() if path not in (None, "-") else None
+        self.path = Path(os.path.expanduser(path)) if path is not None and path != "-" else None
         suffix = self.path.suffix[1:].lower().replace("txt", "table") if self.path else "table"
         if not format and not FORMAT.accepts(suffix):
             raise OutlierError(f"{path} does not end in .csv, .json, .parquet or .txt. Give --format.")

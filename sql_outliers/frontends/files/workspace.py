@@ -1,6 +1,7 @@
 """A connection that holds the files that a call names."""
 
 import glob
+import os
 import shutil
 import sys
 import tempfile
@@ -12,6 +13,7 @@ import duckdb
 
 from ...engines.engine import engine_of, engine_of_file
 from ...errors import OutlierError, choose_one
+from ...methods.options import SOURCE
 from ...planner.call import Call
 from .column_types import text_columns, why_text
 from .labels import settle_labels
@@ -89,20 +91,20 @@ class Workspace:
         self.notes += load(self.con, table, paths, self._loaded[table], self.settings)
 
     def _find(self, pattern: str) -> list[Path]:
-        path = Path(pattern).expanduser()
-        if pattern == STANDARD_INPUT or (path.exists() and not path.is_file() and not path.is_dir()):
+        # Unlike Path's methods, these raise nothing for an unknown user or a name that is too long.
+        path = Path(os.path.expanduser(SOURCE.check(pattern)))
+        is_file, is_folder = os.path.isfile(path), os.path.isdir(path)
+        if pattern == STANDARD_INPUT or (os.path.exists(path) and not is_file and not is_folder):
             # A pipe can be read only once.
             self._folder = self._folder or tempfile.TemporaryDirectory()
             with tempfile.NamedTemporaryFile(dir=self._folder.name, delete=False) as copy:
                 shutil.copyfileobj(sys.stdin.buffer if pattern == STANDARD_INPUT else path.open("rb"), copy)
             return [Path(copy.name)]
-        if path.is_dir():
+        if is_folder:
             raise OutlierError(
                 f"{pattern} is a folder. Name a file, or several with a pattern such as '{path / '*.csv'}'."
             )
-        paths = (
-            [path] if path.is_file() else sorted(filter(Path.is_file, map(Path, glob.glob(str(path), recursive=True))))
-        )
+        paths = [path] if is_file else sorted(filter(Path.is_file, map(Path, glob.glob(str(path), recursive=True))))
         if not paths:
             raise OutlierError(f"There is no file {pattern}.")
         self.inputs += paths
