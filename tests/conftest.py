@@ -5,6 +5,7 @@ import os
 import tempfile
 from pathlib import Path
 
+import duckdb
 import hosts
 import postgres_server
 import psycopg
@@ -29,11 +30,22 @@ def database():
 
 
 @pytest.fixture(scope="session")
+def bare_database():
+    """Where the other hosts' tables are made. Nothing is registered with it."""
+    database = duckdb.connect(config={"threads": 1})
+    return database.execute("SET GLOBAL TimeZone = 'UTC'")
+
+
+@pytest.fixture(scope="session")
 def postgres():
     if not (programs := postgres_server.find_programs()):
         pytest.skip("PostgreSQL's server is not installed")
-    with postgres_server.running(programs) as address:
-        yield address
+    with (
+        postgres_server.running(programs) as address,
+        psycopg.connect(address, autocommit=True, prepare_threshold=None, options="-c jit=off") as connection,
+    ):
+        connection.adapters.register_loader("date", psycopg.types.string.TextLoader)
+        yield connection
 
 
 def _spooling_if_allowed(*arguments):
@@ -50,12 +62,12 @@ def pytest_collection_modifyitems(items):
     items[:] = [item for item in items if _is_worth_running(**getattr(getattr(item, "callspec", None), "params", {}))]
 
 
-def _is_worth_running(con="duckdb", seed=0, form=None, name=None, **_):
-    """The other hosts get a quarter of the seeds. Plain SQL has only some forms, and chooses its own algorithm."""
+def _is_worth_running(con="duckdb", form=None, name=None, **_):
+    """Plain SQL has only some forms, and chooses its own algorithm."""
     if form and con in hosts.PLAIN and (not METHODS[form[0]].without_python or "algorithm" in form[1]):
         return False
     quotes_like_another_host = con in ("spooled", "apsw", "plain_duckdb") and name and name.isidentifier() and form
-    return con == "duckdb" or (seed % 4 == 0 and not quotes_like_another_host)
+    return not quotes_like_another_host
 
 
 @pytest.fixture
@@ -66,18 +78,18 @@ def con(request):
         for name in ("_A_VALUE", "_A_VALUE_OF_A_WHOLE_TABLE"):
             request.getfixturevalue("monkeypatch").setattr(sizing, name, 2**60)
         request.getfixturevalue("monkeypatch").setattr(planning, "spooling_for", _spooling_if_allowed)
-    if host in ("duckdb", "spooled"):
-        database = request.getfixturevalue("database")
-        with database.cursor() as cursor:
-            cursor.execute("CREATE SCHEMA test; USE test")
+    database = request.getfixturevalue("database" if host in ("duckdb", "spooled") else "bare_database")
+    with database.cursor() as cursor:
+        cursor.execute("CREATE SCHEMA test; USE test")
+        if host in ("duckdb", "spooled"):
             yield cursor
-        database.execute("DROP SCHEMA test CASCADE")
-    elif host == "plain_postgres":
-        with psycopg.connect(request.getfixturevalue("postgres"), autocommit=True, options="-c jit=off") as connection:
-            connection.adapters.register_loader("date", psycopg.types.string.TextLoader)
-            yield hosts.PlainPostgres(connection)
-    else:
-        yield getattr(hosts, host.title().replace("_", ""))()
+        elif host == "plain_postgres":
+            server = request.getfixturevalue("postgres")
+            server.execute("DISCARD TEMP")
+            yield hosts.PlainPostgres(cursor, server)
+        else:
+            yield getattr(hosts, host.title().replace("_", ""))(cursor)
+    database.execute("DROP SCHEMA test CASCADE")
 
 
 @pytest.fixture(scope="session")

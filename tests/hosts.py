@@ -29,9 +29,8 @@ def on(*names):
 class Host:
     is_plain = False
 
-    def __init__(self, con):
-        self.con, self._tables = con, duckdb.connect(config={"threads": 1})
-        self._tables.execute("SET TimeZone = 'UTC'")
+    def __init__(self, tables, con):
+        self._tables, self.con = tables, con
 
     def __getattr__(self, name):
         return getattr(self._tables, name)
@@ -76,8 +75,8 @@ def _for_sqlite(value):
 class Sqlite3(Host):
     """Through a view."""
 
-    def __init__(self):
-        super().__init__(sqlite3.connect(":memory:"))
+    def __init__(self, tables):
+        super().__init__(tables, sqlite3.connect(":memory:"))
 
     def run(self, method, options):
         sql_outliers.create_view(self.con, "odd", method, **options)
@@ -87,8 +86,8 @@ class Sqlite3(Host):
 class Apsw(Host):
     """Through a virtual table."""
 
-    def __init__(self):
-        super().__init__(sql_outliers.register(apsw.Connection(":memory:")))
+    def __init__(self, tables):
+        super().__init__(tables, sql_outliers.register(apsw.Connection(":memory:")))
 
     def run(self, method, options):
         typed = [f"{name}={_typed(name, value)}" for name, value in options.items()]
@@ -122,9 +121,8 @@ class Plain(Host):
 class PlainDuckdb(Plain):
     dialect = "duckdb"
 
-    def __init__(self):
-        super().__init__(None)
-        self.con = self._tables
+    def __init__(self, tables):
+        super().__init__(tables, tables)
 
     def copy(self, source):
         return source
@@ -133,8 +131,8 @@ class PlainDuckdb(Plain):
 class PlainSqlite(Plain):
     dialect = "sqlite"
 
-    def __init__(self):
-        super().__init__(sqlite3.connect(":memory:"))
+    def __init__(self, tables):
+        super().__init__(tables, sqlite3.connect(":memory:"))
 
 
 class PlainPostgres(Plain):

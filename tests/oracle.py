@@ -1,9 +1,13 @@
 """The definitions by brute force, one row at a time. They share no code with the product."""
 
 import math
+from functools import cache
+from statistics import median
 
 import numpy as np
 from scipy import stats
+
+ONE_LOCATION = np.float64(1)  # This very object is lof's score among equal rows, none of which is ever flagged.
 
 
 def distances(point, others, metric, weights=1.0):
@@ -40,14 +44,20 @@ def score_rows(score, points, groups, reference=None, metric="euclidean", scale=
     """
     base_points, base_groups = (points, groups) if reference is None else reference
     finite = ~np.isinf(base_points).any(axis=1)
+
+    @cache
+    def spreads_and_constants(group):
+        columns = base_points[finite & (base_groups == group)].T
+        constants = [min(column[~np.isnan(column)], default=np.nan) for column in columns]
+        return np.array([spread(column, scale) for column in columns]), np.array(constants)
+
     scores = []
     for index, (point, group) in enumerate(zip(points, groups, strict=True)):
         has, usable, weights = ~np.isnan(point), finite & (base_groups == group), np.ones(len(point))
         novel = False
         if scale != "none":
-            spreads = np.array([spread(column, scale) for column in base_points[usable].T])
+            spreads, constants = spreads_and_constants(group)
             weights = np.divide(1, spreads, out=np.zeros(len(spreads)), where=spreads > 0)
-            constants = np.array([min(column[~np.isnan(column)], default=np.nan) for column in base_points[usable].T])
             novel = ((spreads == 0) & has & ~np.isnan(constants) & (point != constants)).any()
         usable &= ~np.isnan(base_points[:, has]).any(axis=1)
         if metric == "cosine":
@@ -93,16 +103,13 @@ def distance(d, metric, k=None, p=None, fraction=None):
 def verdicts(scores, groups, n=None, threshold=None, per_group=False, rivals=None):
     """True, False, None for not judged, or "either" where rounding may decide."""
     rival_scores, rival_groups = (scores, groups) if rivals is None else rivals
-    answers = []
+    rival_scores, answers = np.array(rival_scores, float), []
+    competes = ~np.isnan(rival_scores) if rivals is None else np.isfinite(rival_scores)
     for score, group in zip(scores, groups, strict=True):
-        if score is None or math.isinf(score):
-            answers.append(score and True)
+        if score is None or math.isinf(score) or score is ONE_LOCATION:
+            answers.append(score and math.isinf(score))
             continue
-        pool = np.array([
-            rival
-            for rival, home in zip(rival_scores, rival_groups, strict=True)
-            if rival is not None and (not per_group or home == group) and (rivals is None or math.isfinite(rival))
-        ])  # fmt: skip
+        pool = rival_scores[competes & (rival_groups == group) if per_group else competes]
         low, high = (
             edge > threshold if n is None else score > 0 and (pool > edge).sum() - (rivals is None and score > edge) < n
             for edge in (score * (1 - 1e-9), score * (1 + 1e-9))
@@ -112,93 +119,126 @@ def verdicts(scores, groups, n=None, threshold=None, per_group=False, rivals=Non
 
 
 def lof(k, metric):
-    def neighbourhood(point, baseline, weights, own):
+    def neighbourhood(point, baseline, weights, own, locations):
         gaps = distances(point, baseline, metric, weights)
-        _, firsts = np.unique(baseline * (weights > 0), axis=0, return_index=True)
-        radius = np.sort(gaps[firsts][gaps[firsts] > 0])[k - 1]
-        near = np.setdiff1d(np.flatnonzero(gaps <= radius), [] if own is None else own)
+        radius = np.sort(gaps[locations][gaps[locations] > 0])[k - 1]
+        near = np.flatnonzero(gaps <= radius)
+        near = near[near != own]
         return radius, near, gaps[near]
 
     def density(near, gaps, radii):
         return 1 / np.maximum(gaps, radii[near]).mean()
 
+    def fit(baseline, weights):
+        """One row at each location, then every row's k-distance and density."""
+        _, locations = np.unique(baseline * (weights > 0), axis=0, return_index=True)
+        if len(locations) <= k:
+            return locations, None, None
+        around = [neighbourhood(row, baseline, weights, index, locations) for index, row in enumerate(baseline)]
+        radii = np.array([radius for radius, _, _ in around])
+        return locations, radii, np.array([density(near, gaps, radii) for _, near, gaps in around])
+
     fitted = {}
 
     def score(point, baseline, weights, own):
-        locations = len(np.unique(baseline * (weights > 0), axis=0))
-        if locations == 1:
-            return math.inf if ((point - baseline[0]) * weights).any() else 1.0
-        if locations <= k:
-            return None
         if (key := (baseline.tobytes(), weights.tobytes())) not in fitted:
-            around = [neighbourhood(row, baseline, weights, index) for index, row in enumerate(baseline)]
-            radii = np.array([radius for radius, _, _ in around])
-            fitted[key] = radii, np.array([density(near, gaps, radii) for _, near, gaps in around])
-        radii, densities = fitted[key]
-        _, near, gaps = neighbourhood(point, baseline, weights, own)
+            fitted[key] = fit(baseline, weights)
+        locations, radii, densities = fitted[key]
+        if len(locations) == 1:
+            return math.inf if ((point - baseline[0]) * weights).any() else ONE_LOCATION
+        if len(locations) <= k:
+            return None
+        _, near, gaps = neighbourhood(point, baseline, weights, own, locations)
         return densities[near].mean() / density(near, gaps, radii)
 
     return score
 
 
-def mahalanobis(alpha):
-    """The distance and its critical value, for baselines whose varying columns have full rank."""
+def mahalanobis(alpha=None, threshold=None):
+    """The distance and its cut."""
 
     def score(point, baseline, weights, own):
         point, baseline = point - baseline[0], baseline - baseline[0]
         varies, size = baseline.any(axis=0), len(baseline)
-        rank = max(varies.sum(), 1)
-        if size <= rank + (own is not None):
+        rank, distance = 1, 0.0
+        if varies.any():
+            values = baseline[:, varies]
+            gap = (point[varies] - values.mean(axis=0)) / values.std(axis=0, ddof=1)
+            eigenvalues, axes = np.linalg.eigh(np.atleast_2d(np.corrcoef(values.T)))
+            rank = int((eigenvalues > 1e-12).sum())
+            distance = math.sqrt(((gap @ axes) ** 2 / np.maximum(eigenvalues, 1e-12)).sum())
+        is_member = own is not None
+        if size <= rank + 1 and (is_member or size <= max(varies.sum(), 1)):
             return None
-        if own is None:
-            limit = stats.f.isf(alpha / size, rank, size - rank) * rank * (size**2 - 1) / (size * (size - rank))
-        else:
-            limit = stats.beta.isf(alpha / size, rank / 2, (size - rank - 1) / 2) * (size - 1) ** 2 / size
-        if point[~varies].any() or not varies.any():
-            return math.inf if point[~varies].any() else 0.0, math.sqrt(limit)
-        gap = (point - baseline.mean(axis=0))[varies]
-        covariance = np.atleast_2d(np.cov(baseline[:, varies].T))
-        return math.sqrt(gap @ np.linalg.solve(covariance, gap)), math.sqrt(limit)
+        if is_member and threshold and (size - 1) / math.sqrt(size) <= threshold:
+            return None
+        cut = threshold or mahalanobis_critical(size, rank, alpha, is_member)
+        return math.inf if point[~varies].any() else distance, cut
 
     return score
 
 
+@cache
+def mahalanobis_critical(size, rank, alpha, is_member):
+    if is_member:
+        return math.sqrt(stats.beta.isf(alpha / size, rank / 2, (size - rank - 1) / 2) * (size - 1) ** 2 / size)
+    return math.sqrt(stats.f.isf(alpha / size, rank, size - rank) * rank * (size**2 - 1) / (size * (size - rank)))
+
+
+@cache
 def grubbs_critical(size, alpha):
     t = stats.t.isf(alpha / (2 * size), size - 2)
     return (size - 1) / math.sqrt(size) * math.sqrt(t * t / (size - 2 + t * t))
 
 
-def one_value(method, value, baseline, is_member, direction):
-    """The score and the verdict under the method's default options, or None."""
-    if math.isinf(value):
-        return math.inf, True
-    if math.isnan(value) or len(baseline) < (3 if method in ("grubbs", "esd") else 2):
+def exceeds(score, cut):
+    return "either" if math.isclose(score, cut, rel_tol=1e-9) else bool(score > cut)
+
+
+def one_column(method, values, baseline, is_member, min_value=-math.inf, max_value=math.inf, **options):
+    """Each value's score and verdict, or None."""
+    judge = fit_one_column(method, baseline[np.isfinite(baseline)], is_member, **options)
+    impossible = np.isinf(values) | (values < min_value) | (values > max_value)
+    return [
+        (math.inf, True) if is_impossible else judge(value) if judge and not math.isnan(value) else None
+        for value, is_impossible in zip(values, impossible, strict=True)
+    ]
+
+
+def fit_one_column(method, baseline, is_member, direction, threshold=None, alpha=0.05, max_outliers=10):
+    if len(baseline) < (3 if method in ("grubbs", "esd") else 2):
         return None
     origin = np.median(baseline)
-    value, baseline, size = value - origin, baseline - origin, len(baseline)
-    alpha, flagged = 0.05 if direction == "both" else 0.1, None
+    baseline, size = baseline - origin, len(baseline)
+    alpha *= 1 if direction == "both" else 2
     if method == "esd":
-        removed = rosner(baseline, alpha, direction)
-        flagged, baseline = value in removed, baseline[~np.isin(baseline, removed)]
+        removed = rosner(baseline, alpha, direction, max_outliers)
+        baseline = baseline[~np.isin(baseline, removed)]
     if method in ("mad", "iqr"):
         lower, upper = (0, 0) if method == "mad" else np.quantile(baseline, [0.25, 0.75])
         sigma = 1.4826 * np.median(np.abs(baseline)) if method == "mad" else upper - lower
-        cut, unit = (3.5, 1.2533) if method == "mad" else (1.5, 1.2533 * 1.349)
-        highest = {("mad", 2): 0.67, ("iqr", 2): 0.5, ("iqr", 3): 1}.get((method, size), math.inf)
+        unit = 1.2533 if method == "mad" else 1.2533 * 1.349
+        highest = {("mad", 2): 0.67, ("iqr", 2): 0.5, ("iqr", 3): 1, ("iqr", 4): 3}.get((method, size), math.inf)
         if sigma == 0 and baseline.any():
             sigma, highest = unit * np.abs(baseline).mean(), size / unit
     else:
         lower = upper = baseline.mean()
         sigma = baseline.std(ddof=1) if np.ptp(baseline) else 0
-        cut, highest = (3, (size - 1) / size**0.5) if method == "zscore" else (grubbs_critical(size, alpha), math.inf)
+        highest = (size - 1) / size**0.5 if method == "zscore" else math.inf
+    cut = grubbs_critical(size, alpha) if threshold is None else threshold
     if is_member and highest <= cut:
         return None
-    excess = max(0, value - upper if direction != "low" else 0, lower - value if direction != "high" else 0)
-    score = excess / sigma if sigma else math.inf if excess > 1e-12 else 0.0
-    return score, "either" if abs(score - cut) < 1e-9 else score > cut if flagged is None else flagged
+
+    def judge(value):
+        value -= origin
+        excess = max(0, value - upper if direction != "low" else 0, lower - value if direction != "high" else 0)
+        score = excess / sigma if sigma else math.inf if excess > 1e-12 else 0.0
+        return score, value in removed if method == "esd" else exceeds(score, cut)
+
+    return judge
 
 
-def rosner(values, alpha, direction, steps=10):
+def rosner(values, alpha, direction, steps):
     """The values removed at or before the last significant step."""
     values, removed, significant = sorted(values), [], 0
     for step in range(min(steps, (len(values) - 1) // 2)):
@@ -209,3 +249,26 @@ def rosner(values, alpha, direction, steps=10):
         removed.append(values.pop(-1 if from_top else 0))
         significant = step + 1 if abs(removed[-1] - mean) / sigma > critical else significant
     return removed[:significant]
+
+
+def series(steps, values, period, history):
+    """Each row's score, for whole-numbered steps whose commonest gap is always 1."""
+    scores, rates, misses, window = [], [], [], max(50, history * period)
+    for row, (step, value) in enumerate(zip(steps, values, strict=True)):
+        earlier = [
+            index for index in range(row) if (step - steps[index]) % period == 0 and not math.isnan(values[index])
+        ][-history:]
+        scores.append(None)
+        if len(earlier) >= 3 and not math.isnan(value):
+            residual, lag, recent = (
+                value - median(values[earlier]),
+                step - median(steps[earlier]),
+                sorted(rates[-window:]),
+            )
+            quarter = (len(recent) - 1) // 4
+            rate = residual / lag if not recent else median(recent) * (recent[quarter] > 0 or recent[-1 - quarter] < 0)
+            if (count := len(recent)) >= 20:
+                scores[-1] = abs(residual - rate * lag) / (1.4826 * median(misses[-window:]) * count / (count - 3))
+            rates.append(residual / lag)
+            misses.append(abs(residual - rate * lag))
+    return scores

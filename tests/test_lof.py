@@ -1,33 +1,12 @@
 from itertools import permutations
 
 import numpy as np
-import oracle
 import pytest
-from cases import Case
 from hosts import REFUSALS, REGISTERED, on
 from sklearn.neighbors import LocalOutlierFactor
 from support import by_id, call, store, store_points
 
 pytestmark = on(*REGISTERED)
-
-
-@pytest.mark.parametrize("seed", range(50))
-def test_against_the_definition(con, seed):
-    case = Case(con, seed, most_rows=150)
-    if seed // 5 % 5 in (1, 3) or case.metric == "cosine":
-        # The factor jumps where distances tie, so the oracle must round as the product does.
-        case = Case(con, seed, most_rows=150, metrics=["euclidean", "manhattan", "chebyshev"] * 2)
-        case.space["scale"] = "none"
-    k = case.pick(1, 3, 8, 35)
-    score = oracle.lof(k, case.metric)
-    scores = oracle.score_rows(score, case.points, case.groups, case.reference, **case.space)
-    rivals = case.reference and (oracle.score_rows(score, *case.reference, **case.space), case.reference[1])
-    cut = case.pick({"n": 3}, {"n": 1, "per_group": True}, {"threshold": 1.3})
-    verdicts = oracle.verdicts(scores, case.groups, rivals=rivals, **cut)
-    verdicts = [
-        verdict and "either" if score == 1 else verdict for score, verdict in zip(scores, verdicts, strict=True)
-    ]
-    case.check("lof", scores, verdicts, k=k, **cut, **case.space)
 
 
 def test_ties_at_the_kth_distance_in_any_order(con):

@@ -1,9 +1,7 @@
 import math
 
 import numpy as np
-import oracle
 import pytest
-from cases import Case
 from hosts import REGISTERED, on
 from scipy import stats
 from support import by_id, call, column, query, store, store_points
@@ -15,16 +13,6 @@ pytestmark = on(*REGISTERED)
 
 both_forms = pytest.mark.parametrize("robust", [False, True])
 MCD_SETS = ["small/hbk.csv", "small/starscyg.csv", "small/wood.csv"]
-
-
-@pytest.mark.parametrize("seed", [0, 3, 4, 5, 8, 9, 10, 13, 14, 15, 18, 19, 20, 23, 24])
-def test_against_the_definition(con, seed):
-    case = Case(con, seed, most_columns=3, metrics=["euclidean"])
-    found = oracle.score_rows(oracle.mahalanobis(0.05), case.points, case.groups, case.reference)
-    scores, criticals = zip(*(row if isinstance(row, tuple) else (row, None) for row in found), strict=True)
-    verdicts = [score and score > (critical or 0) for score, critical in zip(scores, criticals, strict=True)]
-    rows = case.check("mahalanobis", scores, verdicts, tolerance=1e-7)
-    assert by_id(rows, "outlier_critical") == [critical and pytest.approx(critical) for critical in criticals]
 
 
 @both_forms

@@ -1,78 +1,18 @@
-"""Every algorithm and metric against the brute-force definitions."""
-
-import math
+"""The neighbour search on tables larger than the generated cases, and the tables that show its work."""
 
 import numpy as np
 import oracle
 import pytest
-from cases import METRICS, SHAPES, Case, make_points
+from cases import METRICS, SHAPES, make_points
 from hosts import REGISTERED, on
 from scipy.spatial.distance import cdist
-from support import by_id, call, column, is_plain, store_points
+from support import by_id, call, column, store_points
 
 import sql_outliers
-
-pytestmark = on("duckdb", "sqlite3", "plain_sqlite", "plain_postgres")
-
-
-def assert_same_explanations(answers):
-    for answer in answers[1:]:
-        for ours, theirs in zip(
-            *(sorted(rows, key=lambda row: row["id"]) for rows in (answers[0], answer)), strict=True
-        ):
-            if ours["is_outlier"] == theirs["is_outlier"]:
-                assert ours["outlier_column"] == theirs["outlier_column"]
-                assert ours["outlier_expected"] == pytest.approx(theirs["outlier_expected"])
-                assert ours["outlier_reason"] == theirs["outlier_reason"]
-
-
-def has_exact_ties(case):
-    """Whether every algorithm sees the same neighbours tie, which rounding can spoil."""
-    return case.space["scale"] == "none" and case.metric not in ("cosine", "haversine")
-
-
-@pytest.mark.parametrize("seed", range(50))
-def test_knn(con, seed):
-    case = Case(con, seed)
-    options = {"k": case.pick(1, 3, 10, 40), "aggregate": case.pick("kth", "mean")}
-    score = oracle.knn(options["k"], options["aggregate"], case.metric)
-    scores = oracle.score_rows(score, case.points, case.groups, case.reference, **case.space)
-    rivals = case.reference and (oracle.score_rows(score, *case.reference, **case.space), case.reference[1])
-    typical = np.median([score for score in scores if score is not None and math.isfinite(score)] or [1])
-    cut = case.pick({"n": 1}, {"n": 7}, {"n": 2, "per_group": True}, {"threshold": float(typical)})
-    verdicts = oracle.verdicts(scores, case.groups, rivals=rivals, **cut)
-    answers = [
-        case.check("knn", scores, verdicts, algorithm=algorithm, **options, **cut, **case.space)
-        for algorithm in ("partition", "index", "nested_loop")[2 * is_plain(con) :]
-    ]
-    if has_exact_ties(case):
-        assert_same_explanations(answers)
-
-
-@pytest.mark.parametrize("seed", range(100, 150))
-def test_distance(con, seed):
-    case = Case(con, seed)
-    d = case.pick(0.0, 0.5, 1.0, 2.0) if has_exact_ties(case) else case.pick(0.0123, 0.456, 1.234)
-    d *= 3000 if case.metric == "haversine" else 1
-    rule = case.pick({"k": 0}, {"k": 4}, {"p": 9}, {"fraction": 0.8})
-    found = oracle.score_rows(
-        oracle.distance(d, case.metric, **rule), case.points, case.groups, case.reference, **case.space
-    )
-    scores, verdicts, near = zip(
-        *(row if isinstance(row, tuple) else (row, row and True, None) for row in found), strict=True
-    )
-    answers = [
-        case.check("distance", scores, verdicts, d=d, algorithm=algorithm, **rule, **case.space)
-        for algorithm in ("partition", "index", "nested_loop", "cells")[2 * is_plain(con) :]
-    ]
-    assert all(by_id(answer, "outlier_near") == list(near) for answer in answers)
-    if has_exact_ties(case):
-        assert_same_explanations(answers)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize(("width", "metric"), [(2, "euclidean"), (5, "manhattan"), (7, "chebyshev"), (40, "euclidean")])
-@on("duckdb")
 def test_deep_trees_and_shortlists(con, shape, width, metric):
     random = np.random.default_rng(width)
     points, groups = make_points(random, 3000, width, shape), random.random(3000) < 0.3
@@ -94,7 +34,6 @@ def test_deep_trees_and_shortlists(con, shape, width, metric):
 
 
 @pytest.mark.parametrize("factor", [1e-25, 1e25])
-@on("duckdb")
 def test_wide_points_beyond_float32(con, factor):
     points = np.random.default_rng(0).normal(size=(700, 30)) * factor
     found = call(con, "knn", "t", store_points(con, points), k=2, all_rows=True)

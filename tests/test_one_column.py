@@ -7,7 +7,6 @@ import sys
 import numpy as np
 import oracle
 import pytest
-from cases import Case
 from hosts import PLAIN, REFUSALS, REGISTERED, on
 from support import by_id, call, column, query, store
 
@@ -16,27 +15,6 @@ from sql_outliers.kernels.critical import grubbs_series
 pytestmark = on(*REGISTERED, *PLAIN)
 
 METHODS = ("zscore", "mad", "iqr", "grubbs", "esd")
-
-
-@pytest.mark.parametrize("seed", range(15))
-@pytest.mark.parametrize("method", METHODS)
-def test_against_the_definition(con, method, seed):
-    case = Case(con, 7 * seed + METHODS.index(method), most_columns=3, metrics=["euclidean"])
-    if method in ("grubbs", "esd"):
-        case.reference = case.options.pop("reference", None) and None
-    direction = case.pick("both", "both", "low", "high")
-    base_points, base_groups = case.reference or (case.points, case.groups)
-    worst = []
-    for point, group in zip(case.points, case.groups, strict=True):
-        baselines = (values[np.isfinite(values)] for values in base_points[base_groups == group].T)
-        cells = [
-            oracle.one_value(method, *cell, not case.reference, direction)
-            for cell in zip(point, baselines, strict=True)
-        ]
-        worst.append(max(filter(None, cells), key=lambda cell: (bool(cell[1]), cell[0]), default=(None, None)))
-    for row in case.check(method, *zip(*worst, strict=True), direction=direction):
-        if row["is_outlier"] and method != "esd" and math.isfinite(value := row[row["outlier_column"]]):
-            assert not row["outlier_low"] + 1e-6 < value < row["outlier_high"] - 1e-6
 
 
 @on(*REGISTERED)

@@ -15,50 +15,6 @@ def series(con, source="t", columns="x", order_by="id", **options):
     return call(con, "series", source, columns, order_by=order_by, **options)
 
 
-def by_definition(steps, values, period, history):
-    """Each row's score, for whole-numbered steps whose commonest gap is always 1."""
-    scores, rates, misses, window = [], [], [], max(50, history * period)
-    for row, (step, value) in enumerate(zip(steps, values, strict=True)):
-        earlier = [
-            index for index in range(row) if (step - steps[index]) % period == 0 and not math.isnan(values[index])
-        ][-history:]
-        scores.append(None)
-        if len(earlier) >= 3 and not math.isnan(value):
-            residual, lag, recent = (
-                value - np.median(values[earlier]),
-                step - np.median(steps[earlier]),
-                sorted(rates[-window:]),
-            )
-            quarter = (len(recent) - 1) // 4
-            rate = (
-                residual / lag if not recent else np.median(recent) * (recent[quarter] > 0 or recent[-1 - quarter] < 0)
-            )
-            if (count := len(recent)) >= 20:
-                scores[-1] = abs(residual - rate * lag) / (1.4826 * np.median(misses[-window:]) * count / (count - 3))
-            rates.append(residual / lag)
-            misses.append(abs(residual - rate * lag))
-    return scores
-
-
-@pytest.mark.parametrize(("period", "history", "slope"), [(1, 8, 0), (7, 8, 0), (7, 3, 0.5), (5, 40, -0.2)])
-def test_against_the_definition(con, period, history, slope):
-    random = np.random.default_rng(period)
-    steps = np.flatnonzero((random.random(330) < 0.9) | (np.arange(330) < 9))
-    values = random.normal(size=period)[steps % period] * 9 + random.normal(size=len(steps)) + slope * steps
-    values[random.random(len(steps)) < 0.05] = np.nan
-    store(con, x=values, step=steps)
-    twice = "SELECT *, 1 AS g FROM t UNION ALL SELECT 2 * x, step, id + 999, NULL FROM t"
-    con.execute(f"CREATE TABLE both_series AS FROM ({twice}) ORDER BY hash(id)")
-    rows = series(con, "both_series", order_by="step", group_by="g", period=period, history=history, all_rows=True)
-    assert (
-        by_id(rows) == [score and pytest.approx(score) for score in by_definition(steps, values, period, history)] * 2
-    )
-    flagged = series(con, "both_series", order_by="step", group_by="g", period=period, history=history, threshold=2)
-    assert by_id(flagged, "id") == [
-        row["id"] for row in sorted(rows, key=lambda row: row["id"]) if (row["outlier_score"] or 0) > 2
-    ]
-
-
 def test_seasons_do_not_hide_a_fault(con):
     store(con, x=WEEK * 9 + [*WEEK[:5], 100, 21])
     [row] = series(con, period=7)
