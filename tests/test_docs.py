@@ -1,6 +1,7 @@
-"""The manual's examples run, and it names every function and option."""
+"""The manual's examples run and show real output, its links lead somewhere, and its reference is up to date."""
 
 import re
+import runpy
 import shlex
 
 import duckdb
@@ -8,10 +9,8 @@ import pytest
 from support import ROOT, run_command
 
 import sql_outliers
-from sql_outliers.methods import METHODS, SCALARS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-FUNCTIONS = {**METHODS, **SCALARS}
 
 
 def blocks(page, language):
@@ -38,16 +37,23 @@ def test_examples_run(fixtures, page, tmp_path):
         assert (done.returncode, done.stdout.count("\n") > 2 or "Wrote" in done.stderr) == (0, True), done.stderr
 
 
-def test_the_readme_shows_real_output(fixtures):
-    [text], [shown] = blocks(PAGES[0], "sql"), blocks(PAGES[0], "text")
-    assert [re.split(r" {2,}", line) for line in shown.splitlines()] == [
-        list(row) for row in fixtures.execute(text).fetchall()
-    ]
+@pytest.mark.parametrize("page", ["README.md", "docs/choosing.md"])
+def test_the_output_shown_is_real(fixtures, page):
+    for text, shown in zip(blocks(ROOT / page, "sql"), blocks(ROOT / page, "text"), strict=True):
+        rows = [list(map(str, row)) for row in fixtures.execute(text).fetchall()]
+        assert sorted(re.split(r" {2,}", line) for line in shown.splitlines()) == sorted(rows)
 
 
-@pytest.mark.parametrize("name", FUNCTIONS)
-def test_each_function_is_documented_and_its_example_runs(fixtures, name):
-    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
-    for word in (name, *(option.name for option in FUNCTIONS[name].parameters)):
-        assert re.search(rf"[`.]{word}\b", manual), word
-    assert fixtures.execute(FUNCTIONS[name].example).fetchall()
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8").lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
+def test_the_reference_is_up_to_date():
+    wanted = runpy.run_path(ROOT / "docs" / "make_reference.py")["reference"]()
+    assert (ROOT / "docs" / "reference.md").read_text(encoding="utf-8") == wanted, "Run python docs/make_reference.py"

@@ -43,9 +43,16 @@ SERIES = Method(
     "Values that break a series' own seasonal pattern.",
     "FROM outlier.series('weather', 'temp', order_by := 'time_hour', group_by := 'origin', period := 24)",
     (
-        names("order_by", "The column of times or numbers that puts the rows in order.").but(required=True),
-        count("period", "How many steps of order_by a season takes, such as 7 for days in a week.", 1),
-        count("history", "How many earlier seasons to take the median of.", 8, minimum=3),
+        names("order_by", "The column of times or numbers that puts the rows in order.").but(
+            required=True, allowed="one column's name"
+        ),
+        count(
+            "period",
+            "How many steps of order_by a season takes, such as 7 for days in a week.",
+            1,
+            maximum=_LARGEST_MEMORY,
+        ),
+        count("history", "How many earlier seasons to take the median of.", 8, minimum=3, maximum=_LARGEST_MEMORY),
         amount("threshold", "Flag values more robust standard deviations away than this.", 3.5),
         amount("min_change", "Ignore differences smaller than this."),
         *ONE_COLUMN,
