@@ -1,26 +1,18 @@
 import contextlib
-import hashlib
 import json
 import os
-import tempfile
-from pathlib import Path
 
 import duckdb
 import hosts
 import postgres_server
 import psycopg
 import pytest
-from support import DATA, ROOT
+from support import DATA
 
 import sql_outliers
 from sql_outliers.engines.duckdb import planning, sizing
 from sql_outliers.methods import METHODS
 
-# Numba's cache misses an edit to a helper in another file, so each version of the kernels gets its own.
-_kernels = b"".join(path.read_bytes() for path in sorted((ROOT / "sql_outliers" / "kernels").glob("*.py")))
-os.environ["NUMBA_CACHE_DIR"] = str(
-    Path(tempfile.gettempdir(), "sql_outliers_" + hashlib.sha256(_kernels).hexdigest()[:16])
-)
 os.environ["PLOOMBER_STATS_ENABLED"] = os.environ["PLOOMBER_VERSION_CHECK_ENABLED"] = "false"  # JupySQL's
 
 

@@ -98,13 +98,27 @@ def test_processes_compile_into_one_empty_cache_at_once(tmp_path):
     assert cache() == written != {}
 
 
-def test_a_read_only_install_with_no_cache_folder(tmp_path):
+@pytest.fixture
+def package(tmp_path):
+    """A copy of the package, which a process that starts in `tmp_path` imports."""
+    for source, target in (("sql_outliers", "sql_outliers"), ("sql", "sql_outliers/templates")):
+        shutil.copytree(ROOT / source, tmp_path / target, ignore=shutil.ignore_patterns("__pycache__"))
+    return tmp_path / "sql_outliers"
+
+
+def test_an_edit_to_a_helper_reaches_the_kernels_that_were_cached(tmp_path, package):
+    kernel = "from .compiled import kernel\nfrom .inner import inner\n@kernel\ndef outer(): return inner()"
+    (package / "kernels" / "outer.py").write_text(kernel)
+    for value in ("1", "22"):
+        helper = f"from .compiled import helper\n@helper\ndef inner(): return {value}"
+        (package / "kernels" / "inner.py").write_text(helper)
+        assert python("from sql_outliers.kernels.outer import outer; print(outer(), end='')", cwd=tmp_path) == value
+
+
+def test_a_read_only_install_with_no_cache_folder(tmp_path, package):
     through = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []  # Root can write anywhere.
     if through and (not shutil.which("setpriv") or subprocess.run([*through, "true"]).returncode):
         pytest.skip("root cannot give up its right to write here")
-    package, sources = tmp_path / "sql_outliers", shutil.ignore_patterns("__pycache__")
-    shutil.copytree(ROOT / "sql_outliers", package, ignore=sources)
-    shutil.copytree(ROOT / "sql", package / "templates", ignore=sources)
     installed = {tmp_path, *tmp_path.rglob("*")}
     for path in installed:
         path.chmod(0o555)

@@ -4,7 +4,9 @@ Compiled code allocates nothing: callers pass it scratch arrays. That lets it ru
 reference counting, whose atomic updates cost more than a leaf's distances.
 """
 
+import hashlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -16,6 +18,8 @@ from . import activity
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+_SOURCES = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))).hexdigest()[:12]
 
 # Nodes hold int32. Widening it on reading keeps each helper to one signature.
 widen = cast(Callable[[Any], int], np.int64)
@@ -34,6 +38,8 @@ event.register("numba:compile", _Compilations())
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
+    # Numba's cache misses an edit to a helper in another file, but it names its files after the function.
+    function.__qualname__ += f"_{_SOURCES}"
     try:
         return cast(Function, njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # No folder is writable, so each process compiles for itself.
