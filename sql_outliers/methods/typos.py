@@ -5,12 +5,11 @@ from typing import Any
 import numpy as np
 
 from ..kernels.arrays import Floats, Mask
-from ..kernels.detect.measure import SENTINELS
+from ..kernels.detect.measure import DECIMAL_SHIFTS, SENTINELS
 from . import display
 
-_SHIFTS = 10.0 ** np.array([-1, 1, -2, 2, -3, 3])
 _PLACES = 10.0 ** np.arange(9)
-_SLIPS = np.array(["sign"] + ["extra digit"] * len(_PLACES) + ["decimal point"] * len(_SHIFTS), object)
+_SLIPS = np.array(["sign"] + ["extra digit"] * len(_PLACES) + ["decimal point"] * len(DECIMAL_SHIFTS), object)
 
 
 def typing_errors(values: Floats, expected: Floats, low: Floats, high: Floats) -> np.ndarray:
@@ -45,8 +44,8 @@ def _best_edit(
     digits = size * 1e7 / 10 ** np.floor(np.log10(size))
     typed = whole | (far & (np.abs(digits - np.round(digits)) < 1e-6))
     # Enough shifts bring any value into a range that holds 0.
-    shifted = values * _SHIFTS
-    informative = (low > 0) | (high < 0) | (_SHIFTS == 0.1) | (np.abs(shifted - expected) < np.abs(expected) / 2)
+    shifted = values * DECIMAL_SHIFTS
+    informative = (low > 0) | (high < 0) | (DECIMAL_SHIFTS == 0.1) | (np.abs(shifted - expected) < np.abs(expected) / 2)
     edits = np.hstack(
         [
             -values,

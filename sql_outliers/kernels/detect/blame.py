@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints
-from .cells import CERTAIN, CONTEXT, RELATION, Cells
+from .cells import CERTAIN, RELATION, Cells
+from .measure import DECIMAL_SHIFTS
 
 _MOST_BAD_CELLS = 3
 _SUSPECTS = 5
 _ORDINARY = 3.5  # sigmas
 _SIDES = np.array([[-1], [1], [-1], [1]])
-_SLIPS = np.array([-1, 10, 0.1, 100, 0.01, 1000, 0.001])
+_SLIPS = np.append(-1, DECIMAL_SHIFTS)
 
 
 class Blame(NamedTuple):
@@ -112,7 +113,7 @@ def _expect(
     cells: Cells, masked: Floats, rows: Ints, measures: Ints, values: Floats, threshold: float, with_givens: bool = True
 ) -> tuple[Floats, Floats, Floats, list[str], list[list[int]]]:
     """By the surest view that objects to each value, once the row's bad cells are out of the way."""
-    scaled, cell = cells.scaled(np.where(np.isinf(masked), np.nan, masked)), (np.arange(len(rows)), measures)
+    scaled, cell = cells.scaled(masked), (np.arange(len(rows)), measures)
     views = cells.views(scaled, rows)
     options = []
     for name, view in views.items():
@@ -139,7 +140,7 @@ def _expect(
     names = [list(views)[view] for view in surest]
     givens: list[list[int]] = [[] for _ in names]
     if with_givens and cells.relation:
-        known = ~np.isnan(cells.predictors(scaled, views[CONTEXT].expected if cells.contexts else scaled))
+        known = ~np.isnan(cells.predictors(scaled, views))
         givens = [
             cells.relation.leans_on(measure, has.tobytes()) if name == RELATION else []
             for name, measure, has in zip(names, measures.tolist(), known, strict=True)

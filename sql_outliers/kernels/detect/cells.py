@@ -1,4 +1,4 @@
-"""Scores every numeric cell three ways: against its range, the row's other values, and its neighbours in time."""
+"""Scores every numeric cell against its column, its group, the row's other values and its neighbours in time."""
 
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ RANGE, CONTEXT, RELATION, TIME = "range", "context", "relation", "time"
 CERTAIN = 12.0  # The least score of a value that is wrong by its kind, not by its distance.
 _ROWS_A_PREDICTOR = 10
 _SMOOTH = 0.6  # What its neighbours must shrink a measure's residuals to.
-_GROSS = 6
+_GROSS = 6  # sigmas. A cell farther off is kept out of the relation's fit.
 
 
 class View(NamedTuple):
@@ -62,6 +62,8 @@ class Cells:
         return np.array([column.values[rows] for column in self.plan.measures]).T
 
     def scaled(self, values: Floats) -> Floats:
+        """Infinity becomes missing, so that it says nothing of the row's other cells."""
+        values = np.where(np.isinf(values), np.nan, values)
         return np.array([measure.scaled(column) for measure, column in zip(self.measures, values.T, strict=True)]).T
 
     def views(self, scaled: Floats, rows: Ints | slice) -> dict[str, View]:
@@ -86,7 +88,7 @@ class Cells:
                 residuals[:, index] = scaled[:, index] - np.clip(scaled[:, index], low, high)
             views[TIME] = View(in_time, residuals / doubts, doubts)
         if self.relation:
-            expected, deviations = self.relation.predict(self.predictors(scaled, in_context))
+            expected, deviations = self.relation.predict(self.predictors(scaled, views))
             for index, context in self.offsets.items():
                 expected[:, index] += np.nan_to_num(context.centres[context.levels[rows]])
             widths = deviations / self.usual_deviations * np.fmax(spreads, 1)
@@ -95,13 +97,14 @@ class Cells:
             views[RELATION] = View(expected, (scaled - expected) / widths, widths)
         return views
 
-    def predictors(self, scaled: Floats, in_context: Floats) -> Floats:
+    def predictors(self, scaled: Floats, views: dict[str, View]) -> Floats:
         """With the groups' centres among them, a relation may hold within groups as well as across them."""
-        return np.hstack([np.where(self.varied, scaled, 0), in_context[:, list(self.contexts)]])
+        centres = [views[CONTEXT].expected[:, list(self.contexts)]] if self.contexts else []
+        return np.hstack([np.where(self.varied, scaled, 0), *centres])
 
     def sigmas(self, values: Floats, rows: Ints | slice) -> dict[str, Floats]:
         """Each cell's score in each view."""
-        views = self.views(self.scaled(np.where(np.isinf(values), np.nan, values)), rows)
+        views = self.views(self.scaled(values), rows)
         sigmas = {name: self.tails[name].sigmas(view.residuals) for name, view in views.items()}
         for index, measure in enumerate(self.measures):
             column, own = values[:, index], sigmas[RANGE][:, index]
@@ -155,8 +158,7 @@ class Cells:
         sample, count = self.plan.sample, self.varied.sum() + len(self.contexts)
         if self.varied.sum() < 2 or len(sample) < _ROWS_A_PREDICTOR * count:
             return
-        views = self.views(clean, sample)
-        predictors = self.predictors(clean, views[CONTEXT].expected if self.contexts else clean)
+        predictors = self.predictors(clean, self.views(clean, sample))
         self.relation = Relation(predictors, len(self.measures))
         self.usual_deviations = np.median(self.relation.predict(predictors)[1], axis=0)
         for index, misses in enumerate((clean - self.views(clean, sample)[RELATION].expected).T):

@@ -7,6 +7,7 @@ from ..noise import NO_SPREAD
 
 _NINES = [10.0**digits - 1 + decimals for digits in range(3, 10) for decimals in (0, 0.9, 0.99)]
 SENTINELS = np.array([*_NINES, *np.negative(_NINES), -99, -99.9, -99.99, -32768, 32767, 65535, 2**31 - 1, -(2**31)])
+DECIMAL_SHIFTS = 10.0 ** np.array([-1, 1, -2, 2, -3, 3])  # What a misplaced point multiplies a value by.
 
 _LARGEST = 1e50  # Scaled values stop here, so that their products stay finite.
 

@@ -39,13 +39,9 @@ def detect(table: Table, plan: Plan, threads: int) -> Detection:
         step = max(_CELLS_AT_ONCE // len(plan.measures), 2000)
 
         def score(start: int) -> None:
-            rows = slice(first + start, first + min(start + step, size))
+            rows, best = slice(first + start, first + min(start + step, size)), number_scores[start : start + step]
             for sigmas in cells.sigmas(cells.values(rows), rows).values():
-                np.fmax(
-                    number_scores[start : start + step],
-                    np.fmax.reduce(sigmas, axis=1),
-                    out=number_scores[start : start + step],
-                )
+                np.fmax(best, np.fmax.reduce(sigmas, axis=1), out=best)
 
         for_each(threads, range(0, size, step), score)
     found = []
