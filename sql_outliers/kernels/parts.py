@@ -113,9 +113,10 @@ def _with_equals_together(baseline: Rows, positions: Ints) -> tuple[Ints, Ints]:
 
 def explain_with_copies(batch: Batch, findings: Findings, metric: str, k: int, copies: Copies) -> Findings:
     """The findings, with what is expected taken from the k nearest rows and all their copies that were not sent."""
-    entries = np.flatnonzero(findings.explained & (findings.baseline_rows > 0))
+    entries = np.flatnonzero(findings.explained)
     entries = entries[np.argsort(findings.rows[entries])]
-    wanted = np.isin(np.arange(batch.rows.size), findings.rows[entries])
+    # `judge` counts the rows without values whether or not they are wanted.
+    wanted = np.isin(np.arange(batch.rows.size), np.append(findings.rows[entries], find_irregular(batch).empty))
 
     def fit(layer: Layer) -> _Explainer:
         counts = np.ones(batch.rows.size, np.int64)
@@ -124,7 +125,7 @@ def explain_with_copies(batch: Batch, findings: Findings, metric: str, k: int, c
         return _Explainer(_CountedIndex(layer, metric, counts), k)
 
     exact = judge(replace(batch, wanted=wanted, cleared=0), Request(all_rows=False), fit, locator(metric))
-    exact = exact.where(exact.explained & wanted[exact.rows])
+    exact = exact.where(exact.explained)
     entries = entries[np.searchsorted(findings.rows[entries], exact.rows)]
     findings.blame[entries], findings.values[entries] = exact.blame, exact.values
     findings.expected[entries] = exact.expected

@@ -95,7 +95,7 @@ def test_any_partitioning_leaves_few_candidates(spark, caplog):
 @pytest.mark.parametrize(("method", "options"), [("knn", {"k": 3, "threshold": 1}), ("distance", {"d": 1, "k": 3})])
 def test_copies_are_counted_not_sent(spark, caplog, method, options):
     """The first row is as near to each of three crowds, so its expected point depends on their sizes."""
-    lone = [[0, 0, 0], [0, 30, 1], [0, np.nan, np.nan], [1, 5, np.nan]]
+    lone = [[0, 0, 0], [0, 30, 1], [0, np.nan, np.nan], [1, 5, np.nan], [np.nan] * 3, [np.inf, 0, 0]]
     points = np.vstack([lone, np.repeat([[5.0, 0, 0], [-4, 3, 0], [3, -4, 0]], [3000, 7001, 4000], axis=0)])
     columns = {name: pa.array(values, from_pandas=True) for name, values in zip(POINT, points.T, strict=True)}
     with caplog.at_level(logging.INFO, "sql_outliers"):
