@@ -149,3 +149,9 @@ def test_a_check_reads_files_in_the_same_way(tmp_path):
     lines = ["[[check]]", 'method = "mad"', 'source = "t.csv"', 'columns = "amount"', 'encoding = "cp1252"']
     [outcome] = sql_outliers.check(save(tmp_path / "checks.toml", "\n".join(lines))).outcomes
     assert (outcome.flagged, outcome.judged, outcome.unjudged) == (1, 21, 1)
+
+
+@pytest.mark.parametrize("content", ["", " [ ]\n"])
+def test_json_without_rows_is_called_empty(tmp_path, content):
+    with pytest.raises(sql_outliers.OutlierError, match="t.json is empty"):
+        sql_outliers.mad(save(tmp_path / "t.json", content), "x")

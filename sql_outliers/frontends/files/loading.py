@@ -22,6 +22,7 @@ from .column_types import typed_columns
 from .settings import Settings
 
 _TEXT_TABLE = "temp._outlier_text"
+_START_BYTES = 256
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 
 
@@ -52,7 +53,7 @@ def load(con: Any, table: str, paths: list[Path], name: str, settings: Settings)
 
 def _start(path: Path) -> bytes:
     with path.open("rb") as file:
-        return file.read(256)
+        return file.read(_START_BYTES)
 
 
 def _as_utf8(path: Path, name: str, copy: Path, settings: Settings) -> Path:
@@ -129,6 +130,8 @@ def _read_json(con: Any, paths: list[Path], folder: Path, name: str) -> None:
     for number, path in enumerate(paths):
         if _start(path).startswith(b"\xef\xbb\xbf"):  # DuckDB's JSON reader refuses a byte-order mark.
             paths[number] = _recoded(path, name, folder / f"{number}.json")
+    if all(re.fullmatch(rb"\s*(\[\s*]\s*)?", _start(path)) and path.stat().st_size <= _START_BYTES for path in paths):
+        raise OutlierError(f"{name} is empty.")
     # The last two settings keep it from guessing at dates, as it would at 01-02-2024.
     rows = con.sql(
         f"FROM read_json([{', '.join(map(file_literal, paths))}], sample_size = -1, union_by_name = true, "
