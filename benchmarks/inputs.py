@@ -42,6 +42,18 @@ def low_rank(random, rows, width):
     return random.normal(size=(rows, 4)) @ random.normal(size=(4, width)) + random.normal(0, 0.05, (rows, width))
 
 
+def skewed(random, rows, width):
+    """Like amounts in a ledger: correlated, with a long upper tail, and to the cent."""
+    return np.exp(4 + random.normal(0, 0.3, (rows, 1)) + random.normal(0, 0.2, (rows, width))).round(2)
+
+
+def embeddings(random, rows, width):
+    """Topics of unequal sizes, whose variance falls off along random directions, in float32."""
+    topics = random.normal(size=(50, width))[np.minimum(random.geometric(0.1, rows), 50) - 1]
+    noise = (random.normal(size=(rows, width)) / np.arange(1, width + 1) ** 0.5) @ random.normal(size=(width, width))
+    return (topics + noise * random.uniform(0.1, 0.3, (rows, 1))).astype(np.float32)
+
+
 GENERATED = {
     "clusters_5M": (clusters, 5_000_000, 3),
     "clusters_200k": (clusters, 200_000, 8),

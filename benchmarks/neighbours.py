@@ -1,6 +1,6 @@
 """knn and distance through SQL, against exporting the table to the fastest peer.
 
-python benchmarks/neighbours.py [knn] [distance] [all_rows] [shapes] [scaling] [others]
+python benchmarks/neighbours.py [knn] [distance] [all_rows] [shapes] [embeddings] [holes] [threads] [scaling] [others]
 """
 
 import sys
@@ -11,11 +11,13 @@ import duckdb
 import inputs
 import numpy as np
 import peers
+import pyarrow as pa
 from timing import best_of_three, compare, milliseconds, print_header, print_row, print_summary, timed_sql
 
 import sql_outliers
 
 HEADINGS = ("Input", "Rows × columns", "Ours, ms", "Fastest peer", "Its ms", "Ratio")
+CALLS = "knn(t, {}, k := 10, n := 100)", "knn(t, {}, k := 10, all_rows := true)", "lof(t, {})"
 
 
 def fastest_peer(con, columns, k, finish, radius=np.inf):
@@ -63,8 +65,8 @@ def distance(con, columns):
     return seconds, len(found["outlier_score"]), *fastest_peer(con, columns, 10, lambda scores: (scores > d).sum(), d)
 
 
-def report(con, label, columns, seconds, ours, name, peer_seconds, theirs):
-    compare(ours, theirs, label)
+def report(con, label, columns, seconds, ours, name, peer_seconds, theirs, tolerance=1e-7):
+    compare(ours, theirs, label, tolerance)
     shape = f"{con.table('t').shape[0]:,} × {len(columns)}"
     print_row(label, shape, milliseconds(seconds), name, milliseconds(peer_seconds), f"{peer_seconds / seconds:.1f}")
     return peer_seconds / seconds
@@ -83,11 +85,17 @@ def shapes(con):
     print_header("Other shapes of call", *HEADINGS)
     random = np.random.default_rng(1)
     columns = inputs.store(con, inputs.clusters(random, 200_000, 3))
-    report(con, "`knn`, k 100", columns, *knn(con, columns, k=100))
+    for k in (1, 100, 500):
+        report(con, f"`knn`, k {k}", columns, *knn(con, columns, k=k))
 
     seconds, found = timed_sql(con, f"FROM outlier.distance(t, {columns}, d := 12, fraction := 0.99)")
     peer = best_of_three(lambda: (peers.scipy_counts(inputs.fetch(con, columns), 12) <= 2000).sum())
     report(con, "`distance`, fraction 0.99", columns, seconds, len(found["outlier_score"]), "scipy_counts", *peer)
+
+    points = inputs.clusters(random, 100_000, 3)
+    points[::2] = points[0]
+    columns = inputs.store(con, points)
+    report(con, "`knn`, half the rows identical", columns, *knn(con, columns))
 
     columns = inputs.store(con, inputs.clusters(random, 1_000_000, 3))
     others = ", ".join(f"random() AS n{index}, 'text ' || (rowid % 1000) AS s{index}" for index in range(20))
@@ -98,6 +106,46 @@ def shapes(con):
     seconds, found = timed_sql(con, f"FROM outlier.knn(t, {columns}, k := 3, n := 100, group_by := 'g')")
     peer = best_of_three(lambda: top(peers.scipy_tree_by_group(inputs.fetch(con, [*columns, "g"]), 3)))
     report(con, "`knn`, 100,000 groups", columns, seconds, found["outlier_score"][:100], "scipy_tree_by_group", *peer)
+
+
+def embeddings(con):
+    def exported(peer):
+        vectors = con.table("t").to_arrow_table()["e"].combine_chunks()
+        return top(peer(vectors.flatten().to_numpy().reshape(len(vectors), -1), 10))
+
+    print_header("Embeddings in a FLOAT[n] column, cosine", *HEADINGS)
+    for rows, width in ((5_000, 768), (30_000, 100), (30_000, 384), (30_000, 768)):
+        vectors = inputs.embeddings(np.random.default_rng(4), rows, width)
+        con.register("generated", pa.table({"e": pa.FixedSizeListArray.from_arrays(vectors.ravel(), width)}))
+        con.execute("CREATE OR REPLACE TABLE t AS FROM generated")
+        seconds, found = timed_sql(con, "FROM outlier.knn(t, 'e', k := 10, n := 100, metric := 'cosine')")
+        contenders = (peers.cosine_by_blocks, peers.cosine_brute_force)
+        peer_seconds, theirs, name = min(
+            (*best_of_three(partial(exported, peer)), peer.__name__) for peer in contenders
+        )
+        report(con, "`knn`", range(width), seconds, found["outlier_score"][:100], name, peer_seconds, theirs, 1e-5)
+
+
+def holes(con):
+    print_header("5% of the cells missing, over none", "Input", "Rows × columns", "`knn`", "`all_rows`", "`lof`")
+    for make, rows in ((inputs.skewed, 10_000), (inputs.clusters, 100_000), (inputs.low_rank, 1_000_000)):
+        random, times = np.random.default_rng(5), []
+        points, affordable = make(random, rows, 10), CALLS if rows <= 10_000 else CALLS[:2]
+        for share in (0, 0.05):
+            columns = inputs.store(con, np.where(random.random(points.shape) < share, np.nan, points))
+            times.append([timed_sql(con, f"FROM outlier.{call.format(columns)}")[0] for call in affordable])
+        ratios = [f"{gappy / whole:.1f}×" for whole, gappy in zip(*times, strict=True)]
+        print_row(make.__name__, f"{rows:,} × 10", *[*ratios, ""][:3])
+
+
+def threads(con):
+    print_header("Two threads over one", "Input", "Rows × columns", "`knn`", "`all_rows`", "`lof`")
+    for make, rows, width in ((inputs.clusters, 2_000_000, 3), (inputs.skewed, 200_000, 8)):
+        columns, times = inputs.store(con, make(np.random.default_rng(6), rows, width)), []
+        for count in (1, 2):
+            con.execute(f"SET threads = {count}")
+            times.append([timed_sql(con, f"FROM outlier.{call.format(columns)}")[0] for call in CALLS])
+        print_row(make.__name__, f"{rows:,} × {width}", *(f"{one / two:.2f}×" for one, two in zip(*times, strict=True)))
 
 
 def scaling(con):
@@ -139,6 +187,6 @@ if __name__ == "__main__":
     parts["all_rows"] = partial(
         over_inputs, measure=all_rows, names=("cities", "cover", "mnist", "uniform_1M", "uniform_100k")
     )
-    parts |= {part.__name__: part for part in (shapes, scaling, others)}
+    parts |= {part.__name__: part for part in (shapes, embeddings, holes, threads, scaling, others)}
     for chosen in sys.argv[1:] or parts:
         parts[chosen](sql_outliers.connect())

@@ -1,8 +1,10 @@
 """What a skilled user would write after exporting the table."""
 
+import joblib
 import numpy as np
 from pykdtree.kdtree import KDTree
 from scipy.spatial import cKDTree
+from sklearn.ensemble import IsolationForest
 from sklearn.neighbors import NearestNeighbors
 
 
@@ -22,6 +24,17 @@ def pykdtree(points, k, radius=np.inf):
 
 def brute_force(points, k, radius=np.inf):
     return NearestNeighbors(n_neighbors=k + 1, algorithm="brute").fit(points).kneighbors(points)[0][:, k]
+
+
+def cosine_by_blocks(vectors, k):
+    """Matrix products in the vectors' own float32, so its scores are good to only about 1e-6."""
+    units = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    blocks = (units[start : start + 512] @ units.T for start in range(0, len(units), 512))
+    return 1 - np.concatenate([np.partition(block, -k - 1, axis=1)[:, -k - 1] for block in blocks])
+
+
+def cosine_brute_force(vectors, k):
+    return brute_force(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), k) ** 2 / 2
 
 
 def neighbour_peers(rows, width):
@@ -57,6 +70,11 @@ def scipy_lof(points, k=20):
     reach = np.maximum(distances, radii[neighbours]).mean(axis=1)
     densities[tree.indices] = 1 / reach
     return reach * densities[neighbours].mean(axis=1)
+
+
+def isolation_forest(points):
+    with joblib.parallel_config("threading", n_jobs=-1):
+        return IsolationForest(n_jobs=-1, random_state=0).fit(points).score_samples(points)
 
 
 def mahalanobis(points):

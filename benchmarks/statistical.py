@@ -7,13 +7,11 @@ import sys
 from functools import partial
 
 import inputs
-import joblib
 import numpy as np
 import peers
 from scikit_posthocs import outliers_gesd
 from scipy import stats
 from sklearn.covariance import MinCovDet
-from sklearn.ensemble import IsolationForest
 from sklearn.neighbors import LocalOutlierFactor
 from timing import best_of_three, compare, milliseconds, print_header, print_row, timed_sql
 
@@ -173,10 +171,6 @@ def lof(con):
 
 
 def iforest(con):
-    def peer(points):
-        with joblib.parallel_config("threading", n_jobs=-1):
-            return IsolationForest(n_jobs=-1, random_state=0).fit(points).score_samples(points)
-
     heading("`iforest` (quality.py compares the answers)", "scikit-learn over ours")
     for rows, groups, width in (
         (10_000, 1, 3),
@@ -187,7 +181,7 @@ def iforest(con):
     ):
         columns = inputs.store(con, with_errors(rows, width), groups=groups)
         seconds = timed_sql(con, f"FROM outlier.iforest(t, {columns}, n := 100{grouping(groups)})")[0]
-        print_ratios(rows, groups, width, seconds, each_group(con, columns, peer, 20)[0])
+        print_ratios(rows, groups, width, seconds, each_group(con, columns, peers.isolation_forest, 20)[0])
 
 
 if __name__ == "__main__":

@@ -44,5 +44,5 @@ def print_summary(ratios):
     print(f"\nGeometric mean {mean:.1f}×, worst {min(ratios):.1f}×.")
 
 
-def compare(ours, theirs, label):
-    np.testing.assert_allclose(ours, theirs, rtol=1e-7, atol=1e-7, err_msg=f"{label}: the answers differ")
+def compare(ours, theirs, label, tolerance=1e-7):
+    np.testing.assert_allclose(ours, theirs, rtol=tolerance, atol=tolerance, err_msg=f"{label}: the answers differ")
