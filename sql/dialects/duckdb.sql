@@ -23,13 +23,15 @@ coalesce(epoch({{ value }}), TRY_CAST(CAST({{ value }} AS VARCHAR) AS DOUBLE), {
 
 {% macro not_a_number(value, name) -%}
 CAST(error('Column "' || {{ name }} || '" is ' || typeof({{ value }})
-    || ', not a number or a time. Leave it out, or cast it in a CTE or view.') AS DOUBLE)
+    || ', not a number or a time. ' || if(typeof({{ value }}) LIKE '%]',
+        'A list of numbers will do for knn, distance, lof, iforest and mahalanobis, without scale, nested_loop or cells.',
+        'Leave it out, or cast it in a CTE or view.')) AS DOUBLE)
 {%- endmacro %}
 
 {# A column as a DOUBLE. The registered macro is ten times quicker to bind than the CASE. #}
-{% macro number(value, name) -%}
+{% macro number(value, name, variant='') -%}
 {% if namespace %}
-{{ namespace | identifier }}._number({{ value }}, {{ name | literal }})
+{{ namespace | identifier }}._number{{ variant }}({{ value }}, {{ name | literal }})
 {%- else %}
 CASE
         WHEN regexp_full_match(typeof({{ value }}), '\w*INT(EGER)?|DOUBLE|FLOAT|DECIMAL[(0-9,)]*|BOOLEAN|BIGNUM|"NULL"')
@@ -43,6 +45,9 @@ CASE
     END
 {%- endif %}
 {%- endmacro %}
+
+{% macro number_or_list(value, name) %}{{ number(value, name, '_or_list') }}{% endmacro %}
+{% macro number_or_key(value, name) %}{{ number(value, name, '_or_key') }}{% endmacro %}
 
 {# Types come from subqueries that are bound but never run. Their names are qualified, so that a
    misspelt one cannot silently bind to an outer query. #}
@@ -74,6 +79,8 @@ WHEN {{ type }} = 'DATE' THEN CAST(CAST(epoch_ms(CAST({{ value }} * 1000 AS BIGI
 {%- endmacro %}
 
 {% macro mean(x) %}favg({{ x }}){% endmacro %}
+{# Each FILTER takes room for every aggregate's input, which grows with the square of the columns. #}
+{% macro among(x, condition) %}(CASE WHEN {{ condition }} THEN {{ x }} END){% endmacro %}
 {% macro mad(x) %}mad({{ x }}){% endmacro %}
 {# Equal aggregates are computed once. #}
 {% macro quantile(x, fraction, fractions) -%}
@@ -82,9 +89,9 @@ WHEN {{ type }} = 'DATE' THEN CAST(CAST(epoch_ms(CAST({{ value }} * 1000 AS BIGI
 {% macro at_highest(value, key, table, condition) %}arg_max({{ value }}, {{ key }}) FILTER ({{ condition }}){% endmacro %}
 
 {% macro inner_ends(table, keys, count) %}
-    SELECT {{ keys | leading }}{{ each('sorted#[pulled# + 1] AS low#, sorted#[-pulled# - 1] AS high#', count) }}
+    SELECT {{ keys | leading }}{{ each('sorted#[pulled# + 1] AS low#, sorted#[greatest(known# - pulled#, 0)] AS high#', count) }}
     FROM (
-        SELECT {{ keys | leading }}{{ each("list_sort(list(x#) FILTER (x# IS NOT NULL), 'ASC') AS sorted#, greatest(1, count(x#) // 100) AS pulled#", count) }}
+        SELECT {{ keys | leading }}{{ each("list_sort(list(x#), 'ASC', 'NULLS LAST') AS sorted#, count(x#) AS known#, greatest(1, known# // 100) AS pulled#", count) }}
         FROM {{ table }}{{ '\n        GROUP BY ' ~ keys | join(', ') if keys }}
     )
 {%- endmacro %}

@@ -30,6 +30,9 @@
 
 {% macro column(table, name) %}{{ table }}.{{ name | identifier }}{% endmacro %}
 
+{# For a kernel, which can take a column of lists from an engine that has them. #}
+{% macro number_or_list(value, name) %}{{ engine.number(value, name) }}{% endmacro %}
+
 {# A point holds NaN for a missing value. NaN equals itself, and is above every number. #}
 {% macro is_missing(x) %}({{ x }} = 'NaN'){% endmacro %}
 {% macro is_finite(x) %}abs({{ x }}) < {{ engine.infinity }}{% endmacro %}
@@ -74,7 +77,9 @@ CASE
 {%- endmacro %}
 
 {% macro mean(x) %}sum({{ x }}) / count(*){% endmacro %}
-{% macro deviation(x, condition='') %}stddev_samp({{ x }}){{ ' FILTER (WHERE ' ~ condition ~ ')' if condition }}{% endmacro %}
+{# What follows an aggregate's name, for it to take only the rows that meet a condition. #}
+{% macro among(x, condition) %}({{ x }}) FILTER (WHERE {{ condition }}){% endmacro %}
+{% macro deviation(x, condition='') %}stddev_samp{{ engine.among(x, condition) if condition else '(' ~ x ~ ')' }}{% endmacro %}
 {# For an engine whose deviation fails where a square overflows. #}
 {% macro squarable(x) %}CASE WHEN {{ x }} BETWEEN -1e140 AND 1e140 THEN {{ x }} ELSE sign({{ x }}) * 1e140 END{% endmacro %}
 {% macro quantile(x, fraction, fractions) %}percentile_cont({{ fraction }}) WITHIN GROUP (ORDER BY {{ x }}){% endmacro %}

@@ -6,13 +6,14 @@
    `numbered` gives each point a row_id. That is the source's own key, if the answer can drop it again. #}
 {% set keyed = numbered and (layout or engine.reads_twice) %}
 {% set streams = uses_kernel or one_column %}
+{% set takes_lists = uses_kernel and scale == 'none' and metric != 'haversine' and not question %}
 {% macro chosen(table) %}
         {%- for name in group_by %}{{ engine.key(engine.column(table, name)) }} AS g{{ loop.index }}, {% endfor %}
         {%- for name in columns %}{{ engine.column(table, name) }} AS v{{ loop.index }}{{ ', ' if not loop.last }}{% endfor %}
 {% endmacro %}
 {% macro numbers() %}
 {% for name in columns %}
-    {% set value = engine.number('v' ~ loop.index, name) %}
+    {% set value = (engine.number_or_list if takes_lists else engine.number)('v' ~ loop.index, name) %}
     {% if metric == 'haversine' %}
         {% set kind, limit = ('latitude', 90) if loop.first else ('longitude', 360) %}
         {% set remedy = ', which is no ' ~ kind ~ '. haversine takes latitude, then longitude, in degrees.' %}

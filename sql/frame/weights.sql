@@ -59,5 +59,5 @@ novel_points AS (
 ),
 points AS (SELECT {{ 'row_id, ' if numbered }}is_source, {{ groups }}{{ each('x#', m) }} FROM marked_points WHERE blame IS NULL),
 {% else %}
-points AS {{ engine.not_materialized if not engine.reads_twice }}(SELECT * FROM unscaled_points),
+points AS {{ engine.inlined }}(SELECT * FROM unscaled_points),
 {% endif %}

@@ -6,10 +6,29 @@
 finite_points AS (
     SELECT * FROM points WHERE NOT ({{ each(engine.is_infinite('x#'), m, ' OR ') }})
 ),
-{% call engine.stored('layers') %}
-    SELECT row_number() OVER () AS layer, *
-    FROM (SELECT DISTINCT {{ groups }}{{ each('NOT ' ~ is_missing ~ ' AS has#', m) }} FROM finite_points) AS patterns
+{% set in_group = 'PARTITION BY ' ~ each('g#', g) if g else '' %}
+patterns AS (
+    SELECT *, count(*) OVER ({{ in_group }}) AS pattern_count, sum(offered) OVER ({{ in_group }}) AS group_rows
+    FROM (
+        SELECT {{ groups }}{{ each('has#', m) }}, count(*){{ ' FILTER (WHERE is_source)' if reference and not n }} AS asking,
+            count(*){{ ' FILTER (WHERE NOT is_source)' if reference }} AS offered
+        FROM (SELECT *, {{ each('NOT ' ~ is_missing ~ ' AS has#', m) }} FROM finite_points) AS marked_points
+        GROUP BY {{ groups }}{{ each('has#', m) }}
+    ) AS counted_patterns
     WHERE {{ each('has#', m, ' AND ' if metric == 'haversine' else ' OR ') }}
+),
+{# Every later step needs a layer's number, so no optimiser skips these checks or starts the join before them. #}
+{% call engine.stored('layers') %}
+    SELECT CASE
+            WHEN pattern_count > {{ limits.MOST_PATTERNS_FITTED }}
+                THEN {{ engine.fail(limits.too_many_patterns(limits.MOST_PATTERNS_FITTED) | literal, 'BIGINT') }}
+            {% if most_pairs %}
+            WHEN sum(1e0 * asking * group_rows) OVER () > {{ most_pairs }}
+                THEN {{ engine.fail(too_many_pairs | literal, 'BIGINT') }}
+            {% endif %}
+            ELSE row_number() OVER ()
+        END AS layer, {{ groups }}{{ each('has#', m) }}
+    FROM patterns
 {% endcall %},
 layered_points AS (
     SELECT layer, row_id,

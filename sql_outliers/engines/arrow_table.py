@@ -11,6 +11,7 @@ from ..errors import OutlierError
 from ..kernels.arrays import Floats
 from ..kernels.detect.table import Column, Table
 from ..kernels.detect.text_numbers import as_numbers
+from ..kernels.interrupts import stoppable
 from ..methods import METHODS
 from . import convert
 
@@ -34,7 +35,7 @@ def judge_tables(method: str, settings: dict[str, Any], threads: int, parts: lis
     assert kernel is not None
     try:
         with np.errstate(all="ignore"):  # NaN and Infinity are data here.
-            found, problems = kernel(_table(parts), settings, threads), []
+            found, problems = stoppable(lambda: kernel(_table(parts), settings, threads)), []
     except OutlierError as error:
         found, problems = {"row_id": []}, [str(error)]
     size, fields = len(found["row_id"]), {}

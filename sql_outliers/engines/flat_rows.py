@@ -1,14 +1,14 @@
 """Runs a kernel on rows that an engine sent one after another, each with its group's number, and not as lists."""
 
-import json
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from ..kernels.arrays import Floats, Ints, runs
+from ..kernels.batch import Batch, Rows
 from . import convert
-from .arrow import run_kernel
+from .arrow import judge_batch
 
 _SOURCE, _WEIGHTS = 1, 2
 
@@ -34,17 +34,14 @@ def run_flat_kernel(
     A role is 0 in the reference, 1 in the source, and 2 for a batch's weights.
     """
     is_weight = keys["role"] == _WEIGHTS if options.get("scale", "none") != "none" else None
-    order, offsets = by_batch(keys.get("batch"), len(points[0]), is_weight)
-    weights = pa.nulls(1)
+    order, offsets = by_batch(keys.get("batch"), points[0].shape[-1], is_weight)
+    weights = None
     if is_weight is not None:
-        by_group = np.ones((len(offsets) - 1, len(points)))
+        weights = np.ones((len(offsets) - 1, len(points)))
         homes = keys["batch"][is_weight].astype(np.int64) if "batch" in keys else np.zeros(is_weight.sum(), np.int64)
-        by_group[homes] = np.column_stack([column[is_weight] for column in points])
-        weights = convert.lists(convert.array(by_group.ravel()), np.arange(len(offsets)) * len(points))
-    fields = {"row_id": convert.array(keys["row_id"][order])} if "row_id" in keys else {}
-    if options.get("reference"):
-        fields["is_source"] = convert.array((keys["role"][order] == _SOURCE).view(np.int8))
-    fields |= {f"x{number}": convert.array(column[order]) for number, column in enumerate(points)}
-    groups = convert.lists(convert.structs(fields), offsets)
-    findings, starts = convert.unlist(run_kernel(method, json.dumps(options), types, threads, groups, weights))
+        weights[homes] = np.column_stack([column[is_weight] for column in points])
+    rows = Rows([np.ascontiguousarray(column[..., order]) for column in points], offsets)
+    batch = Batch(rows, keys["role"][order] == _SOURCE if options.get("reference") else None, weights, threads)
+    ids = keys["row_id"][order] if "row_id" in keys else None
+    findings, starts = convert.unlist(judge_batch(method, options, types, batch, ids))
     return findings, runs(starts)

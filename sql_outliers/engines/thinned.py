@@ -8,7 +8,6 @@ import pyarrow as pa
 from ..kernels import metrics
 from ..kernels.batch import Batch, Rows
 from ..methods import METHODS
-from ..methods.display import column_types
 from . import convert
 from .arrow import judge_batch
 
@@ -22,7 +21,7 @@ def judge_thinned(method: str, options: dict[str, Any], types: str, threads: int
         return None
     from ..kernels.thinning import MOST_AXES, thin
 
-    if rows.num_columns > MOST_AXES:
+    if rows.num_columns > MOST_AXES or set(rows.schema.types) != {pa.float64()}:
         return None
     *_, witnesses, level = bounding(options, len(rows))
     chunks = [[convert.view(column, np.float64) for column in batch.columns] for batch in rows.to_batches()]
@@ -34,6 +33,6 @@ def judge_thinned(method: str, options: dict[str, Any], types: str, threads: int
     batch = Batch(
         Rows(columns, np.array([0, len(wanted)])), None, None, threads, wanted, everyone, len(rows) - int(wanted.sum())
     )
-    findings = judge_batch(method, {**options, "types": column_types(types)}, batch, None).values
+    findings = judge_batch(method, options, types, batch, None).values
     # The top n are known only if none of them could be in a dense cell.
     return findings if not n or (convert.floats(findings.field("score")) > thinned.diagonal).sum() >= n else None

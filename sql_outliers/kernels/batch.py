@@ -18,6 +18,12 @@ class Rows(NamedTuple):
     columns: list[Floats]
     offsets: Ints
     origins: Ints | None = None  # each row's position in the batch, unless they are all here
+    # Only where rows may have missing values. A stratum is the rows of a group that have the same columns.
+    strata: Ints | None = None
+
+    @property
+    def has_holes(self) -> bool:
+        return self.strata is not None
 
     @property
     def size(self) -> int:
@@ -37,12 +43,16 @@ class Rows(NamedTuple):
     def groups(self, positions: Ints) -> Ints:
         return run_of(self.offsets, positions)
 
+    def strata_at(self, positions: Ints) -> Ints:
+        return self.groups(positions) if self.strata is None else self.strata[positions]
+
     def take(self, positions: Ints) -> "Rows":
         """The rows at these ascending positions."""
         if len(positions) == self.size:
             return self
         columns = [column[positions] for column in self.columns]
-        return Rows(columns, np.searchsorted(positions, self.offsets), self.in_batch(positions))
+        strata = None if self.strata is None else self.strata[positions]
+        return Rows(columns, np.searchsorted(positions, self.offsets), self.in_batch(positions), strata)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,8 @@
-"""Raw distances to points and boxes. All arrays are flat; a box is its low corner, then its high one."""
+"""Raw distances to points and boxes. All arrays are flat; a box is its low corner, then its high one.
+
+NaN is a hole. An axis on which the searching point has one is left out, and a point that has one on any other axis is
+at distance NaN, which is within no radius. So one tree serves every pattern of missing values.
+"""
 
 from typing import Any
 
@@ -13,6 +17,7 @@ from .lanes import (
     fill_quad,
     highest,
     larger,
+    larger_or_nan,
     load_block,
     load_quad,
     multiply,
@@ -21,7 +26,7 @@ from .lanes import (
 )
 from .metrics import CHEBYSHEV, MANHATTAN
 
-UNWEIGHTED = -1.0  # A row of weights ends in this if they are all 1.
+UNWEIGHTED = -1.0  # A row of weights ends in this if they are all 1, and no point has a hole.
 
 # A box's distance is summed in another order than a point's, so its bounds are widened by this share.
 _ROUNDING = 1e-11
@@ -32,7 +37,7 @@ def _accumulate(sums: Any, gaps: Any, metric: int) -> Any:
     if metric == MANHATTAN:
         return add(sums, absolute(gaps))
     if metric == CHEBYSHEV:
-        return larger(sums, absolute(gaps))
+        return larger_or_nan(sums, absolute(gaps))
     return add(sums, multiply(gaps, gaps))
 
 
@@ -47,8 +52,9 @@ def block_distances(coordinates: Floats, start: int, point: Floats, weights: Flo
             sums = add(sums, multiply(gaps, gaps))
         return sums
     for axis in range(coordinates.shape[0]):
-        gaps = subtract(load_block(coordinates, axis * coordinates.shape[1] + start), point[axis])
-        sums = _accumulate(sums, multiply(gaps, weights[axis]), metric)
+        if point[axis] == point[axis]:
+            gaps = subtract(load_block(coordinates, axis * coordinates.shape[1] + start), point[axis])
+            sums = _accumulate(sums, multiply(gaps, weights[axis]), metric)
         if axis & 7 == 7 and not at_most(sums, radius):
             break
     return sums
@@ -65,7 +71,8 @@ def box_bounds(boxes: Floats, node: int, point: Floats, weights: Floats, metric:
         under = subtract(load_quad(boxes, 2 * node * width + axis), here)
         over = subtract(here, load_quad(boxes, (2 * node + 1) * width + axis))
         nearest = _accumulate(nearest, multiply(larger(larger(under, over), 0.0), weight), metric)
-        farthest = _accumulate(farthest, multiply(larger(absolute(under), absolute(over)), weight), metric)
+        reach = larger(larger(absolute(under), absolute(over)), 0.0)
+        farthest = _accumulate(farthest, multiply(reach, weight), metric)
     if metric == CHEBYSHEV:
         return highest(nearest), highest(farthest)
     return total(nearest) * (1 - _ROUNDING), total(farthest) * (1 + _ROUNDING)

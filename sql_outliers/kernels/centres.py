@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import Floats, Ints
+from .arrays import Floats, Ints, offsets_of
 from .batch import Rows
 from .compiled import helper, kernel
 from .index import Index, Neighbourhoods
@@ -19,8 +19,9 @@ def median_of_nearest(
     order, sizes = np.argsort(positions), index.baseline.group_sizes
     near = index.neighbourhoods(queries.take(positions[order]), sizes > own, np.minimum(sizes, k + own))
     if counts is not None:
-        filled = int(near.extents.max(initial=0))
-        near.copies[:filled] = counts[index.tree.rows[near.neighbours[:filled]]]
+        filled, before = slice(int(near.extents.max(initial=0))), offsets_of(counts[index.tree.rows])
+        starts = near.neighbours[filled]
+        near.copies[filled] = before[starts + near.copies[filled]] - before[starts]
     centres = np.full((len(positions), len(queries.columns)), np.nan)
     most = int(np.diff(near.extents).max(initial=BLOCK))
     _fill_centres(
@@ -77,10 +78,12 @@ def _fill_centres(
     for query in range(len(targets)):
         start, end = near.extents[query, 0], near.extents[query, 1]
         for axis in range(len(coordinates)):
-            to_remove, count = own, 0
+            to_remove, count, has_hole = own, 0, False
             for entry in range(start, end):
                 itself = min(to_remove, near.distances[entry] == 0)
                 values[entry - start] = coordinates[axis, near.neighbours[entry]]
                 copies[entry - start] = near.copies[entry] - itself
                 to_remove, count = to_remove - itself, count + copies[entry - start]
-            centres[targets[query], axis] = _median(values, copies, end - start, count)
+                has_hole |= np.isnan(values[entry - start])
+            if count and not has_hole:
+                centres[targets[query], axis] = _median(values, copies, end - start, count)

@@ -35,7 +35,7 @@ class Neighbourhoods(NamedTuple):
 class Index:
     def __init__(self, baseline: Rows, weights: Floats | None, metric: str, threads: int) -> None:
         self.baseline, self.threads = baseline, threads
-        self.tree = build_tree(baseline.columns, baseline.offsets, weights, metrics.METRICS.index(metric), threads)
+        self.tree = build_tree(baseline, weights, metrics.METRICS.index(metric), threads)
 
     def measure(self, queries: Rows, wanted_groups: Mask, goal: Goal, cutoff: Cutoff) -> tuple[Ints, Floats]:
         """The queries that were not cleared, and their counts or scores."""

@@ -1,6 +1,6 @@
 """Runs a method over a batch: missing values, Infinity, the reference and the cut-off, once for all."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ from .arrays import Floats, Ints, Mask
 from .batch import ALL_MISSING, PLACELESS, Batch, Findings
 from .cutoff import Cutoff, fixed_cutoff, reaches, top_cutoff
 from .findings import combine, entries
-from .layers import Layer, Locate, find_irregular, split_into_layers
+from .layers import Layer, Locate, find_irregular, layer_with_holes, split_into_layers
 from .model import Expectation, Model, Queries, Scores
 
 
@@ -26,7 +26,10 @@ class Request:
         return cls(options["all_rows"], options["n"], options["per_group"], options["threshold"])
 
 
-def judge(batch: Batch, request: Request, fit: Callable[[Layer], Model], locate: Locate | None = None) -> Findings:
+def judge(
+    batch: Batch, request: Request, fit: Callable[[Layer], Model], locate: Locate | None = None, holes: bool = False
+) -> Findings:
+    """`holes` says that the model takes rows with missing values, unless they must be located."""
     if request.n is None:
         cutoff = fixed_cutoff(request.threshold or 0.0)
     else:
@@ -36,7 +39,10 @@ def judge(batch: Batch, request: Request, fit: Callable[[Layer], Model], locate:
     if irregular.missing:
         parts.append(_unscored(batch, irregular.infinite, np.inf, 0))
         parts.append(_unscored(batch, irregular.empty, np.nan, ALL_MISSING))
-    for layer in split_into_layers(batch, irregular, locate, judge_reference=request.n is not None):
+    layers: Iterable[Layer] = split_into_layers(batch, irregular, locate, judge_reference=request.n is not None)
+    if holes and not locate and batch.populations is None and any(mask.any() for mask in irregular.missing.values()):
+        layers = [layer_with_holes(batch, irregular, judge_reference=request.n is not None)]
+    for layer in layers:
         if len(layer.placeless):
             parts.append(_unscored(batch, layer.placeless, np.nan, PLACELESS))
         model = fit(layer)
@@ -57,7 +63,7 @@ def _judge_queries(
     if flagged is None:
         flagged = reaches(cutoff, scores, groups)
     kept = slice(None) if queries.every_score else flagged
-    scored = entries(rows.in_batch(positions[kept]), scores[kept], baseline_sizes[groups[kept]])
+    scored = entries(rows.in_batch(positions[kept]), scores[kept], baseline_sizes[rows.strata_at(positions[kept])])
     scored.tallies[:] = from_source
     if details is not None:
         scored.details[:] = details[kept]
@@ -70,8 +76,8 @@ def _judge_queries(
         _blame(scored, flagged[kept], layer.present, points, model.expect(queries, outliers, points, weights))
     if can_judge.all():
         return [scored]
-    unjudged = np.flatnonzero(np.repeat(~can_judge, rows.group_sizes))
-    return [scored, _unscored(batch, rows.in_batch(unjudged), np.nan, baseline_sizes[rows.groups(unjudged)])]
+    unjudged = np.flatnonzero(~can_judge[rows.strata_at(np.arange(rows.size))])
+    return [scored, _unscored(batch, rows.in_batch(unjudged), np.nan, baseline_sizes[rows.strata_at(unjudged)])]
 
 
 def _points(batch: Batch, rows: Ints, present: Sequence[int]) -> Floats:

@@ -53,6 +53,10 @@ def _larger(builder: Any, first: Any, second: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", first, second), first, second)
 
 
+def _larger_or_nan(builder: Any, first: Any, second: Any) -> Any:
+    return builder.select(builder.fcmp_unordered("uno", first, first), first, _larger(builder, first, second))
+
+
 def _smaller(builder: Any, first: Any, second: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", first, second), first, second)
 
@@ -226,7 +230,8 @@ absolute: Any = intrinsic(_absolute)
 add = _binary(ir.IRBuilder.fadd)
 subtract = _binary(ir.IRBuilder.fsub)
 multiply = _binary(ir.IRBuilder.fmul)
-larger, smaller = _binary(_larger), _binary(_smaller)
+larger, smaller = _binary(_larger), _binary(_smaller)  # the second, where the first is NaN
+larger_or_nan = _binary(_larger_or_nan)
 insert_sorted = _binary(_insert_sorted)  # the largest lane drops out
 below, at_most, above = _comparison("<"), _comparison("<="), _comparison(">")  # one bit a lane
 total, highest, lowest = _reduction(ir.IRBuilder.fadd), _reduction(_larger), _reduction(_smaller)

@@ -1,7 +1,8 @@
 """Splits a batch by which columns its rows have, so that a method sees only complete points.
 
 A row is judged on the columns it has, against the rows that have those too.
-sql/neighbours/layers.sql does the same for the algorithms that run as SQL.
+sql/neighbours/layers.sql does the same for the algorithms that run as SQL. A method that can search among
+rows with holes gets one layer in their place.
 """
 
 from collections.abc import Callable, Iterator
@@ -9,8 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .. import limits
 from .arrays import Floats, Ints, Mask, stable_order
 from .batch import Batch, Rows
+from .patterns import find_strata, number_patterns
 from .threads import for_each
 
 # Turns the rows of the columns listed into coordinates. A row with no place gets NaN in the first.
@@ -24,7 +27,16 @@ class Layer(NamedTuple):
     members: Rows  # the baseline's rows that have just these columns; often `baseline` itself
     visitors: Rows  # the source's rows that have just these columns, where there is a reference
     placeless: Ints  # positions in the batch of rows that could not be located
-    sizes: Ints  # of each group's whole baseline
+    sizes: Ints  # of each stratum's whole baseline
+    homes: Ints | None = None  # each stratum's group, unless they are the groups
+
+    def highest_by_group(self, values: Ints) -> Ints:
+        """From a value, 0 or more, for each stratum."""
+        if self.homes is None:
+            return values
+        highest = np.zeros(len(self.baseline.offsets) - 1, np.int64)
+        np.maximum.at(highest, self.homes, values)
+        return highest
 
 
 class Irregular(NamedTuple):
@@ -73,6 +85,24 @@ def split_into_layers(
         )
 
 
+def layer_with_holes(batch: Batch, irregular: Irregular, judge_reference: bool) -> Layer:
+    in_baseline, to_judge = _roles(batch, irregular, judge_reference)
+    strata, homes, sizes = find_strata(list(irregular.missing.values()), batch.rows.offsets, in_baseline)
+    rows, nobody = batch.rows._replace(strata=strata), np.empty(0, np.int64)
+    baseline, visitors = rows.take(np.flatnonzero(in_baseline)), rows.take(np.flatnonzero(to_judge & ~in_baseline))
+    members = baseline if batch.is_source is None or judge_reference else rows.take(nobody)
+    return Layer(list(range(len(rows.columns))), batch.weights, baseline, members, visitors, nobody, sizes, homes)
+
+
+def _roles(batch: Batch, irregular: Irregular, judge_reference: bool) -> tuple[Mask, Mask]:
+    """Which rows are in the baseline, and which are to be judged."""
+    usable, is_source = np.ones(batch.rows.size, bool), batch.is_source
+    usable[irregular.infinite] = usable[irregular.empty] = False
+    in_baseline = usable if is_source is None else usable & ~is_source
+    to_judge = usable if is_source is None or judge_reference else usable & is_source
+    return in_baseline, to_judge if batch.wanted is None else to_judge & batch.wanted
+
+
 def _choose_rows(
     batch: Batch, irregular: Irregular, judge_reference: bool
 ) -> Iterator[tuple[list[int], Ints | None, Ints | None, Ints]]:
@@ -81,11 +111,7 @@ def _choose_rows(
     if not irregular.missing and is_source is None and batch.wanted is None:
         yield list(range(len(rows.columns))), None, None, nobody
         return
-    usable = np.ones(rows.size, bool)
-    usable[irregular.infinite] = usable[irregular.empty] = False
-    in_baseline = usable if is_source is None else usable & ~is_source
-    to_judge = usable if is_source is None or judge_reference else usable & is_source
-    to_judge = to_judge if batch.wanted is None else to_judge & batch.wanted
+    in_baseline, to_judge = _roles(batch, irregular, judge_reference)
     for alike in _by_pattern(np.flatnonzero(to_judge), irregular.missing):
         absent = {index for index, mask in irregular.missing.items() if mask[alike[0]]}
         present = [index for index in range(len(rows.columns)) if index not in absent]
@@ -101,11 +127,7 @@ def _by_pattern(positions: Ints, missing: dict[int, Mask]) -> list[Ints]:
     """The positions, split by which columns are missing, with the fewest missing first."""
     if not missing or not len(positions):
         return [positions] if len(positions) else []
-    patterns = np.zeros(len(positions), np.int64)
-    for count, mask in enumerate(missing.values(), 1):
-        patterns = 2 * patterns + mask[positions]
-        if count % 30 == 0:  # Renumber before the bits run out.
-            patterns = np.unique(patterns, return_inverse=True)[1]
+    patterns = number_patterns([mask[positions] for mask in missing.values()], limits.MOST_PATTERNS_FITTED)[0]
     order = stable_order(patterns)
     runs = np.split(positions[order], np.flatnonzero(np.diff(patterns[order])) + 1)
     return sorted(runs, key=lambda alike: sum(mask[alike[0]] for mask in missing.values()))

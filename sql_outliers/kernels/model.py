@@ -16,7 +16,7 @@ class Queries(NamedTuple):
 
 
 class Scores(NamedTuple):
-    can_judge: Mask  # by group
+    can_judge: Mask  # by stratum, which is by group unless the rows have holes
     positions: Ints  # among the queries, in any order
     scores: Floats
     details: Floats | None = None

@@ -16,7 +16,7 @@ from . import metrics
 from .arrays import Floats, Ints, Mask, offsets_of, runs
 from .batch import Batch, Findings, Rows
 from .cutoff import Cutoff, fixed_cutoff, reaches, top_cutoff
-from .index import Index, Neighbourhoods
+from .index import Index
 from .judge import Request, judge
 from .layers import Layer, find_irregular, split_into_layers
 from .model import Queries, Scores
@@ -62,7 +62,7 @@ def find_candidates(batch: Batch, search: Search, level: float, top: int | None,
             if layer.baseline.size < search.k + own:
                 found.append(_unbounded(rows.in_batch(np.arange(rows.size))))
             elif rows.size:
-                scored = KthNeighbour(index, search.k, search.mean, prune=True).score(
+                scored = KthNeighbour(layer, index, search.k, search.mean, prune=True).score(
                     Queries(rows, bool(own), False), cutoff
                 )
                 kept = np.flatnonzero(reaches(cutoff, scored.scores, scored.positions * 0))
@@ -122,7 +122,8 @@ def explain_with_copies(batch: Batch, findings: Findings, metric: str, k: int, c
         counts = np.ones(batch.rows.size, np.int64)
         if tuple(layer.present) in copies:
             np.add.at(counts, *copies[tuple(layer.present)])
-        return _Explainer(_CountedIndex(layer, metric, counts), k)
+        own_counts = counts[layer.baseline.in_batch(np.arange(layer.baseline.size))]
+        return _Explainer(Index(layer.baseline, layer.weights, metric, threads=1), k, own_counts)
 
     exact = judge(replace(batch, wanted=wanted, cleared=0), Request(all_rows=False), fit, locator(metric))
     exact = exact.where(exact.explained)
@@ -130,21 +131,6 @@ def explain_with_copies(batch: Batch, findings: Findings, metric: str, k: int, c
     findings.blame[entries], findings.values[entries] = exact.blame, exact.values
     findings.expected[entries] = exact.expected
     return findings
-
-
-class _CountedIndex(Index):
-    """Each of the batch's rows stands for `counts` rows."""
-
-    def __init__(self, layer: Layer, metric: str, counts: Ints) -> None:
-        super().__init__(layer.baseline, layer.weights, metric, threads=1)
-        self._before = offsets_of(counts[layer.baseline.in_batch(self.tree.rows.astype(np.int64))])
-
-    def neighbourhoods(self, queries: Rows, wanted_groups: Mask, needed: Ints) -> Neighbourhoods:
-        near = super().neighbourhoods(queries, wanted_groups, needed)
-        entries = _ranges(near.extents[:, 0], np.diff(near.extents).ravel())
-        starts = near.neighbours[entries]
-        near.copies[entries] = self._before[starts + near.copies[entries]] - self._before[starts]
-        return near
 
 
 class _Explainer(NeighbourModel):

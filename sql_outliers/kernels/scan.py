@@ -18,7 +18,7 @@ from .cutoff import Cutoff, level_of, offer
 from .lanes import BLOCK, at_most, count_bits, first_bit, first_lanes
 from .search import Probe, count_within, find_nearest, sort_smallest
 from .shortlist import CLEARED, QUERIES_AT_ONCE, Shadow, Shortlists, fill_shortlists
-from .tree import END, GROUP, LEFT, PARENT, SOLID, START, Tree, weights_row
+from .tree import END, GROUP, LEFT, PARENT, SOLID, START, WHOLE, Tree, weights_row
 from .visits import Visits
 
 COUNT, KTH, MEAN, NEIGHBOURS = range(4)
@@ -53,7 +53,7 @@ class Found(NamedTuple):
 def _enclosing_span(tree: Tree, leaf: int, needed: int) -> float:
     """A bound for every point in the leaf: the span of the smallest box around it with enough points."""
     nodes, node = tree.nodes, leaf
-    while nodes[node, END] - nodes[node, START] < needed:
+    while nodes[node, WHOLE] < needed:
         if nodes[node, PARENT] == node:
             return np.inf
         node = nodes[node, PARENT]
@@ -105,6 +105,14 @@ def _mean_distance(tree: Tree, probe: Probe, needed: int, own: int) -> float:
     for index in range(needed):
         total += from_raw(probe.smallest[index], tree.metric)
     return total / (needed - own)
+
+
+@helper
+def _rows_found(probe: Probe, entries: int) -> int:
+    count = 0
+    for entry in range(entries):
+        count += probe.copies[entry]
+    return count
 
 
 @helper
@@ -177,6 +185,8 @@ def _visit(
             )
             if goal.measure == NEIGHBOURS:
                 first, last = _keep_neighbours(tree, probe, entries, kth, found)
+            elif kth == np.inf and _rows_found(probe, entries) < needed:
+                value = np.nan  # Too few points have this one's axes.
         slot = fetch_add(found.sizes, 0, copies) if goal.prune else start + query
         for copy in range(copies):
             found.rows[slot + copy], found.values[slot + copy] = visits.rows[start + query + copy], value

@@ -9,7 +9,7 @@ from .boxes import block_distances, box_bounds
 from .compiled import helper, widen
 from .heap import replace_largest, sort_heap
 from .lanes import BLOCK, at_most, count_bits, fill_block, first_bit, first_lanes, insert_sorted, store
-from .tree import END, LEFT, MAX_DEPTH, PARENT, SOLID, START, Tree, weights_row
+from .tree import END, LEFT, MAX_DEPTH, PARENT, SOLID, START, WHOLE, Tree, weights_row
 
 LISTED = -1  # in place of a walk's ancestor, where it goes through a shortlist and not the tree
 
@@ -88,7 +88,8 @@ def _next_run(
         before = waiting
         for node in range(first, last + 1):
             nearest, farthest = box_bounds(tree.boxes, node, probe.point, weights, tree.metric)
-            pending[waiting], bounds[waiting] = node, -1.0 if counting and farthest <= radius else nearest
+            is_inside = counting and farthest <= radius and nodes[node, WHOLE] == nodes[node, END] - nodes[node, START]
+            pending[waiting], bounds[waiting] = node, -1.0 if is_inside else nearest
             waiting += nearest <= radius
         if waiting == before + 2 and bounds[before] < bounds[before + 1]:
             pending[before], pending[before + 1] = last, first

@@ -69,15 +69,25 @@ def new_shortlists(shadow: Shadow, wanted: int) -> Shortlists:
 
 @helper
 def _cast(tree: Tree, root: int, coordinates: Floats, position: int, target: Singles) -> float:
-    """Write a point in float32 and return its squared norm, or NaN if that is too large to trust."""
+    """Write a point in float32 and return its squared norm, or NaN if it has a hole or is too large to trust."""
     # Any typical point will do as the origin.
     origin = (widen(tree.nodes[root, START]) + tree.nodes[root, END]) // 2
     weights, norm = tree.weights[weights_row(tree, root)], 0.0
     for axis in range(len(target)):
-        value = (coordinates[axis, position] - tree.coordinates[axis, origin]) * weights[axis]
+        typical = tree.coordinates[axis, origin]
+        typical = typical if typical == typical else tree.boxes[root, 0, axis]
+        value = (coordinates[axis, position] - typical) * weights[axis]
         target[axis] = value
         norm += value * value
     return norm if norm < 1e30 else np.nan
+
+
+@helper
+def _has_hole(coordinates: Floats, position: int) -> bool:
+    holes = 0
+    for axis in range(len(coordinates)):
+        holes += np.isnan(coordinates[axis, position])
+    return holes > 0
 
 
 @kernel
@@ -90,6 +100,11 @@ def _fill_shadow(tree: Tree, shadow: Shadow, counter: Ints) -> None:
                 root += 1
             lane = shadow.blocks[block, :, position % BLOCK]
             shadow.norms[position] = _cast(tree, root, tree.coordinates, position, lane)
+            if np.isnan(shadow.norms[position]) and _has_hole(tree.coordinates, position):
+                # It is no whole point's neighbour, and any other query lists every point.
+                shadow.norms[position] = np.inf
+                for axis in range(len(lane)):
+                    lane[axis] = 0
 
 
 @helper

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from contextvars import copy_context
 from functools import cache
 from typing import TypeVar
@@ -10,6 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from .arrays import Ints
+from .interrupts import is_stopped, unless_stopped
 
 Item = TypeVar("Item")
 
@@ -29,8 +31,15 @@ def worth_using(threads: int, values: int) -> int:
 def share(threads: int, work: Callable[[Ints], object]) -> None:
     """Call `work` on each thread with one shared counter, from which it draws tasks until none is left."""
     counter = np.zeros(1, np.int64)
-    # NumPy keeps its error settings in the context.
-    helpers = [_pool(os.getpid()).submit(copy_context().run, work, counter) for _ in range(threads - 1)]
+    unless_stopped(counter, lambda: _run_together(threads, work, counter))
+
+
+def _run_together(threads: int, work: Callable[[Ints], object], counter: Ints) -> None:
+    helpers = []
+    with suppress(RuntimeError):  # The pool closes when the main thread ends, which other threads may outlive.
+        # NumPy keeps its error settings in the context.
+        for _ in range(threads - 1):
+            helpers.append(_pool(os.getpid()).submit(copy_context().run, work, counter))
     try:
         work(counter)
     finally:
@@ -41,4 +50,4 @@ def share(threads: int, work: Callable[[Ints], object]) -> None:
 
 def for_each(threads: int, items: Sequence[Item], work: Callable[[Item], object]) -> None:
     remaining = iter(items)
-    share(min(threads, len(items)), lambda _: [work(item) for item in remaining])
+    share(min(threads, len(items)), lambda _: [work(item) for item in remaining if not is_stopped()])

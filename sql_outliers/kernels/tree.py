@@ -6,6 +6,7 @@ import numpy as np
 
 from .arrays import Floats, Ints
 from .atomics import fetch_add
+from .batch import Rows
 from .boxes import UNWEIGHTED, box_bounds
 from .compiled import helper, kernel, widen
 from .lanes import (
@@ -30,8 +31,9 @@ from .lanes import (
 )
 from .threads import for_each, share, worth_using
 
-# A node's fields. Its right child follows its left one, and a root is its own parent.
-START, END, LEFT, PARENT, GROUP = range(5)
+# A node's fields. Its right child follows its left one, and a root is its own parent. WHOLE counts its points
+# that have no hole.
+START, END, LEFT, PARENT, GROUP, WHOLE = range(6)
 # What LEFT holds for a leaf. The points of a solid one are all equal, and may be any number.
 LEAF, SOLID = -1, -2
 
@@ -62,16 +64,17 @@ def by_axis(columns: list[Floats], threads: int) -> Floats:
     return coordinates
 
 
-def build_tree(columns: list[Floats], offsets: Ints, weights: Floats | None, metric: int, threads: int) -> Tree:
+def build_tree(points: Rows, weights: Floats | None, metric: int, threads: int) -> Tree:
+    columns, offsets = points.columns, points.offsets
     size, groups, axes = len(columns[0]), len(offsets) - 1, len(columns)
     width = -(-axes // QUAD) * QUAD
     padded_weights = np.zeros((1 if weights is None else groups, width + 1))
     padded_weights[:, :axes] = 1 if weights is None else weights
-    padded_weights[:, -1] = UNWEIGHTED * (weights is None)
+    padded_weights[:, -1] = UNWEIGHTED * (weights is None and not points.has_holes)
     capacity = groups + 2 * size // _SMALLEST_LEAF
-    nodes = np.empty((capacity, 5), np.int32)
+    nodes = np.empty((capacity, 6), np.int32)
     roots = np.arange(groups)
-    nodes[:groups] = np.column_stack([offsets[:-1], offsets[1:], np.full(groups, LEAF), roots, roots])
+    nodes[:groups, :WHOLE] = np.column_stack([offsets[:-1], offsets[1:], np.full(groups, LEAF), roots, roots])
     boxes, spans = np.empty((capacity, 2, width)), np.empty(capacity)
     rows = np.arange(size, dtype=np.int32)
     tree = Tree(by_axis(columns, threads), rows, nodes, boxes, spans, padded_weights, metric)
@@ -95,7 +98,7 @@ def build_tree(columns: list[Floats], offsets: Ints, weights: Floats | None, met
         tops, depth = np.concatenate([lefts[lefts >= 0], lefts[lefts >= 0] + 1, tops[~large]]), depth - 1
     grow(tops, depth)
     tree = tree._replace(nodes=nodes[: used[0]], spans=spans[: used[0]])
-    _fit_parents(tree)
+    _fit_parents(tree, points.has_holes)
     return tree
 
 
@@ -111,11 +114,10 @@ def _fit_box(tree: Tree, node: int, start: int, end: int) -> None:
     for axis in range(boxes.shape[2]):
         low = high = fill_block(0.0)
         if axis < coordinates.shape[0] and start < end:
-            first = coordinates[axis, start]
-            low = high = fill_block(first)
+            low, high = fill_block(np.inf), fill_block(-np.inf)
             for block in range(start, end, BLOCK):
-                values = keep(load_block(coordinates, axis * coordinates.shape[1] + block), end - block, first)
-                low, high = smaller(low, values), larger(high, values)
+                values = keep(load_block(coordinates, axis * coordinates.shape[1] + block), end - block, np.nan)
+                low, high = smaller(values, low), larger(values, high)
         boxes[node, 0, axis], boxes[node, 1, axis] = lowest(low), highest(high)
 
 
@@ -139,16 +141,16 @@ def _choose_split(tree: Tree, node: int, start: int, end: int, sample: Floats) -
     axis, widest, chosen = -1, 0.0, fill_block(0.0)
     for candidate in range(len(coordinates)):
         values = _sample(coordinates[candidate], start, end, sample)
-        gaps = multiply(subtract(values, lowest(values)), weights[candidate])
-        variance = total(multiply(gaps, gaps)) - total(gaps) ** 2 / BLOCK
+        gaps = larger(multiply(subtract(values, lowest(smaller(values, np.inf))), weights[candidate]), 0.0)
+        variance = total(multiply(gaps, gaps)) - total(gaps) ** 2 / count_bits(below(values, np.inf))
         if variance > widest:
             axis, widest, chosen = candidate, variance, values
     if axis >= 0:
         # The sample's median or, among ties, the value that comes nearest to halving it.
         store(sample, 0, chosen)
-        best = BLOCK * BLOCK
+        best, known = 2 * BLOCK * BLOCK, count_bits(below(chosen, np.inf))
         for index in range(BLOCK):
-            best = min(best, abs(count_bits(below(chosen, sample[index])) - BLOCK // 2) * BLOCK + index)
+            best = min(best, abs(2 * count_bits(below(chosen, sample[index])) - known) * BLOCK + index)
         return axis, sample[best % BLOCK]
     _fit_box(tree, node, start, end)
     value = 0.0
@@ -158,7 +160,30 @@ def _choose_split(tree: Tree, node: int, start: int, end: int, sample: Floats) -
             axis, widest = candidate, high - low
             middle = low / 2 + high / 2
             value = middle if middle > low else high
+    if axis < 0 and weights[-1] != UNWEIGHTED:
+        for candidate in range(len(coordinates)):
+            if 0 < _count_below(coordinates[candidate], start, end, np.inf) < end - start:
+                return candidate, np.inf  # The points differ only in their holes.
     return axis, value
+
+
+@helper
+def _count_below(column: Floats, start: int, end: int, value: float) -> int:
+    count = 0
+    for block in range(start, end, BLOCK):
+        count += count_bits(below(load_block(column, block), value) & first_lanes(end - block))
+    return count
+
+
+@helper
+def _count_whole(coordinates: Floats, start: int, end: int) -> int:
+    count = 0
+    for block in range(start, end, BLOCK):
+        bits = first_lanes(end - block)
+        for axis in range(len(coordinates)):
+            bits &= below(load_block(coordinates, axis * coordinates.shape[1] + block), np.inf)
+        count += count_bits(bits)
+    return count
 
 
 @helper
@@ -174,9 +199,8 @@ def _find_strays(key: Floats, at: int, end: int, value: float, flip: int, strays
 @helper
 def _partition(tree: Tree, start: int, end: int, axis: int, value: float, strays: Ints) -> int:
     """Move the points below `value` to the front, and return where the others start."""
-    key, middle = tree.coordinates[axis], start
-    for block in range(start, end, BLOCK):
-        middle += count_bits(below(load_block(key, block), value) & first_lanes(end - block))
+    key = tree.coordinates[axis]
+    middle = start + _count_below(key, start, end, value)
     left, right, lefts, rights = start, middle, 0, 0
     while left < middle or lefts:
         left, lefts = _find_strays(key, left, middle, value, -1, strays[0], lefts)
@@ -230,12 +254,15 @@ def _grow(
 
 
 @kernel
-def _fit_parents(tree: Tree) -> None:
+def _fit_parents(tree: Tree, has_holes: bool) -> None:
     """Children come after their parents, so one backward pass gives every box and span."""
     boxes = tree.boxes
     for node in range(len(tree.nodes) - 1, -1, -1):
-        left = tree.nodes[node, LEFT]
-        if left >= 0:
+        left, start, end = tree.nodes[node, LEFT], widen(tree.nodes[node, START]), widen(tree.nodes[node, END])
+        if left < 0:
+            tree.nodes[node, WHOLE] = _count_whole(tree.coordinates, start, end) if has_holes else end - start
+        else:
+            tree.nodes[node, WHOLE] = tree.nodes[left, WHOLE] + tree.nodes[left + 1, WHOLE]
             for axis in range(boxes.shape[2]):
                 boxes[node, 0, axis] = min(boxes[left, 0, axis], boxes[left + 1, 0, axis])
                 boxes[node, 1, axis] = max(boxes[left, 1, axis], boxes[left + 1, 1, axis])

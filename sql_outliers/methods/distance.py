@@ -5,9 +5,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ..errors import OutlierError
+from ..limits import MOST_PAIRS_COMPARED, MOST_PAIRS_LISTED
 from .method import Bounding, Method, Options
 from .options import GROUP_BY, SHARED, Option, amount, count
-from .space import ALGORITHM, SPACE, prepare_space, sql_algorithm
+from .space import ALGORITHM, SPACE, prepare_space, self_join_limits, sql_algorithm
 from .wording import obstacles
 
 if TYPE_CHECKING:
@@ -93,14 +94,15 @@ def _kernel(batch: "Batch", options: Options) -> "Findings":
         batch,
         Request(options["all_rows"]),
         lambda layer: CountWithin(
+            layer,
             Index(layer.baseline, layer.weights, metric, batch.threads),
-            layer.sizes,
             _ROWS_THAT_EXPLAIN,
             options["d"],
             most_near,
             prune,
         ),
         locator(metric),
+        holes=True,
     )
 
 
@@ -115,6 +117,16 @@ def _bounding(options: Options, rows: int) -> Bounding:
 def _prepare_cells(options: Options) -> Options:
     rule = {"k": 5} if all(options[rule.name] is None for rule in _RULES) else {}
     return {**rule, **_prepare({**options, **rule, "algorithm": "cells"})}
+
+
+def _prepare_pairs(options: Options) -> Options:
+    if options["d"] is None:
+        limit = self_join_limits(
+            options, "pairs", MOST_PAIRS_LISTED, "Give d, filter the source or use smaller groups."
+        )
+    else:
+        limit = self_join_limits(options, "pairs", MOST_PAIRS_COMPARED, "Filter the source or use smaller groups.")
+    return {**prepare_space(options), **limit}
 
 
 DISTANCE = Method(
@@ -141,5 +153,5 @@ PAIRS = Method(
     "The distance table: each row with each other row, or only with those within d.",
     "WITH first_hours AS (FROM weather LIMIT 5) FROM outlier.pairs(first_hours, ['temp', 'dewp'], d := 1)",
     (amount("d", "Keep only the pairs within this distance."), *SPACE, GROUP_BY),
-    prepare=prepare_space,
+    prepare=_prepare_pairs,
 )

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from ..errors import OutlierError
+from ..limits import MOST_K
 from .method import Bounding, Method, Options
 from .options import GROUP_BY, SHARED, TOP_N, choice, count
 from .space import ALGORITHM, SPACE, prepare_space, sql_algorithm
@@ -37,9 +38,10 @@ def _kernel(batch: "Batch", options: Options) -> "Findings":
         batch,
         Request.for_top_n(options),
         lambda layer: KthNeighbour(
-            Index(layer.baseline, layer.weights, metric, batch.threads), options["k"], mean, prune
+            layer, Index(layer.baseline, layer.weights, metric, batch.threads), options["k"], mean, prune
         ),
         locator(metric),
+        holes=True,
     )
 
 
@@ -48,7 +50,7 @@ KNN = Method(
     "The n rows that are farthest from their k-th nearest neighbour.",
     "FROM outlier.knn('weather', ['temp', 'dewp', 'wind_speed'], k := 5, n := 3)",
     (
-        count("k", "Which neighbour to measure to. A row is not its own neighbour.", 5),
+        count("k", "Which neighbour to measure to. A row is not its own neighbour.", 5, maximum=MOST_K),
         *TOP_N,
         choice("aggregate", "Score by the k-th distance, or by the mean of the first k.", "kth", "mean"),
         *SPACE,
@@ -75,7 +77,7 @@ CHOOSE_D = Method(
     "choose_d",
     "The d at which distance flags 1, 2, 5, 10, ... rows.",
     "FROM outlier.choose_d('weather', ['temp', 'dewp'], k := 5)",
-    (count("k", "The k that you will give to distance.", 5, minimum=0), *SPACE, GROUP_BY),
+    (count("k", "The k that you will give to distance.", 5, minimum=0, maximum=MOST_K), *SPACE, GROUP_BY),
     prepare=_prepare_choose_d,
     kernel=_kernel,
 )

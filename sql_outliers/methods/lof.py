@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from ..limits import MOST_LOF_K
 from .method import Method, Options
 from .options import SHARED, TOP_N, count
 from .space import SPACE, prepare_space
@@ -37,7 +38,12 @@ LOF = Method(
     "lof",
     "The n rows that are most isolated for their neighbourhood, where dense and sparse regions mix.",
     "FROM outlier.lof('weather', ['temp', 'dewp', 'wind_speed'], n := 3)",
-    (count("k", "How many different nearby points make a neighbourhood.", 20), *TOP_N, *SPACE, *SHARED),
+    (
+        count("k", "How many different nearby points make a neighbourhood.", 20, maximum=MOST_LOF_K),
+        *TOP_N,
+        *SPACE,
+        *SHARED,
+    ),
     prepare=_prepare,
     kernel=_kernel,
 )

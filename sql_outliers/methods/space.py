@@ -1,6 +1,9 @@
 """The options that say how far apart two rows are."""
 
+import math
+
 from ..errors import OutlierError
+from ..limits import MOST_COLUMNS_IN_A_SELF_JOIN, MOST_PAIRS_COMPARED
 from .method import Options, Scalar
 from .options import Option, choice
 
@@ -15,6 +18,7 @@ ALGORITHM = choice(
     "algorithm", "How to search. All give the same answer.", "auto", "nested_loop", "index", "cells", "partition"
 )
 
+_INDEX_INSTEAD = "Register the functions and leave algorithm out, or use smaller groups."
 _PLACELESS = {
     "haversine": "haversine needs both latitude and longitude",
     "cosine": "a row of zeros has no direction for cosine to compare",
@@ -29,12 +33,27 @@ def prepare_space(options: Options) -> Options:
         if options["scale"] != "none":
             raise OutlierError("haversine measures in km and takes no scale. Leave scale out.")
         axes = 3
+    is_self_join = options.get("algorithm") == "nested_loop"
     return {
+        **(self_join_limits(options, "nested_loop", MOST_PAIRS_COMPARED, _INDEX_INSTEAD) if is_self_join else {}),
         "axes": axes,
         "uses_kernel": options.get("algorithm") not in ("nested_loop", "cells"),
         "unit": " km" if options["metric"] == "haversine" else "",
         "placeless": _PLACELESS.get(options["metric"]),
     }
+
+
+def self_join_limits(options: Options, name: str, most: int, remedy: str) -> Options:
+    """Checks the columns. sql/neighbours/layers.sql checks the pairs, once it has counted the rows."""
+    if (width := len(options["columns"])) > MOST_COLUMNS_IN_A_SELF_JOIN:
+        raise OutlierError(
+            f"{name} takes up to {MOST_COLUMNS_IN_A_SELF_JOIN} columns, but got {width}. "
+            "Leave some out, or use knn or distance with algorithm 'auto' on a registered connection."
+        )
+    problem = (
+        f"{name} takes every pair of rows in a group, and the limit is {most:,} pairs ({math.isqrt(most):,} rows)."
+    )
+    return {"most_pairs": most, "too_many_pairs": f"{problem} {remedy}"}
 
 
 def sql_algorithm(options: Options, best: str) -> Options | None:

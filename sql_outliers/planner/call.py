@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from ..errors import OutlierError, suggest
+from ..limits import MOST_COLUMNS
 from ..methods import METHODS
 from ..methods.method import Method
 
@@ -25,6 +26,12 @@ class Call:
         return {**arguments, **self.method.prepare(arguments)}
 
     @property
+    def tables(self) -> dict[str, str]:
+        """The source's name and any reference's, by role."""
+        arguments = dict(self.arguments)
+        return {role: arguments[role] for role in ("source", "reference") if arguments.get(role)}
+
+    @property
     def judges_rows(self) -> bool:
         return self.method.judges_rows and not self.question
 
@@ -41,6 +48,11 @@ def check_call(name: str, arguments: Mapping[str, object]) -> Call:
     for key in arguments.keys() - declared.keys():
         raise OutlierError(f"{name} has no option {key!r}. {suggest(key, declared)}")
     given = {key: declared[key].check(value) for key, value in arguments.items() if value is not None}
+    if (width := len(given.get("columns", ()))) > MOST_COLUMNS:
+        raise OutlierError(
+            f"columns has {width:,} names, and the limit is {MOST_COLUMNS:,}. Leave some out or, on DuckDB, "
+            "put them in one FLOAT[] column."
+        )
     checked = {}
     for key, option in declared.items():
         if option.required and given.get(key, ()) == ():

@@ -8,6 +8,7 @@ from typing import Any
 
 import jinja2
 
+from .. import limits
 from ..kernels import noise
 from ..methods import METHODS, SCALARS, wording
 from ..methods.options import Option
@@ -32,7 +33,7 @@ def _environment(for_spark: bool) -> jinja2.Environment:
         templates.filters.update(literal=spark_literal, relation=str)
     templates.filters.update(json=json.dumps, described=described, sentence=_sentence, leading=_leading)
     templates.globals.update(
-        each=each, several=_several, methods=METHODS, scalars=SCALARS, wording=wording, noise=noise
+        each=each, several=_several, methods=METHODS, scalars=SCALARS, wording=wording, noise=noise, limits=limits
     )
     return templates
 

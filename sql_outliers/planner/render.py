@@ -23,6 +23,7 @@ _DEFAULTS = {
     "per_group": False,
     "scale": "none",
     "metric": None,
+    "most_pairs": None,
     "one_column": False,
     "whole_table": False,
 }
@@ -81,7 +82,7 @@ def _values(call: Call) -> tuple[str, dict[str, str], dict[str, Any]]:
     """The template, the table that each first step reads, and what else the template needs."""
     options = call.options
     values: dict[str, Any] = {**_DEFAULTS, "uses_kernel": call.method.kernel is not None, **options}
-    values |= {"method": call.name, "options": options}
+    values |= {"method": call.name, "options": options, "question": call.question}
     template, needs = call.question or (f"{call.name}.sql", ())
     values |= dict(needs)
     groups = len(values["group_by"])
@@ -89,8 +90,7 @@ def _values(call: Call) -> tuple[str, dict[str, str], dict[str, Any]]:
     # Not GROUP BY ALL, which ignores collations on DuckDB 1.4.
     values["by_group"] = f"GROUP BY {each('g#', groups)}" if groups else ""
 
-    roles = {"source": "source", "source_again": "source", "reference": "reference"}
-    tables = {step: values[role] for step, role in roles.items() if values.get(role)}
+    tables = call.tables | ({"source_again": call.tables["source"]} if call.tables else {})
     return template, tables, values
 
 

@@ -11,7 +11,7 @@ result AS {{ 'NOT ' if numbered }}MATERIALIZED (
         {% else %}
         FROM (SELECT *, {% for name in group_by %}{{ name | identifier }} AS _outlier_g{{ loop.index }}, {% endfor %}row(
             {% for name in columns %}
-            {{ engine.number(name | identifier, name) }}{{ ',' if not loop.last }}
+            {{ engine.number_or_key(name | identifier, name) }}{{ ',' if not loop.last }}
             {% endfor %}
         ) AS _outlier_key
         FROM source_again)

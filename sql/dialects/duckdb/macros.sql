@@ -6,7 +6,14 @@ CREATE MACRO {{ home }}._planned(plan) AS
     {# The lambda has the planner run once, however often its answer is used. #}
     list_transform([plan], lambda text: if(starts_with(text, {{ error_mark | literal }}), error(text[2:]), text))[1];
 
-CREATE MACRO {{ home }}._number
+{# A column as a DOUBLE. For a kernel, a list stays a list, and its rows are joined back on its hash. Two lists with one
+   hash would fail the check of the answer's rows. #}
+{% set list_key = 'CAST(hash(x) >> 11 AS DOUBLE)' %}
+{% for macro, of_list in {'_number': none, '_number_or_list': 'struct_pack(key := ' ~ list_key ~ ', items := x)', '_number_or_key': list_key}.items() %}
+CREATE MACRO {{ home }}.{{ macro }}
+{% for type in ['FLOAT[]', 'DOUBLE[]'] if of_list %}
+    (x {{ type }}, name VARCHAR) AS {{ of_list }},
+{% endfor %}
 {% for type in ['DOUBLE', 'BOOLEAN'] %}
     (x {{ type }}, name VARCHAR) AS {{ engine.plain_number('x') }},
 {% endfor %}
@@ -14,6 +21,7 @@ CREATE MACRO {{ home }}._number
     (x {{ type }}, name VARCHAR) AS {{ engine.seconds('x') }},
 {% endfor %}
     (x, name VARCHAR) AS {{ engine.not_a_number('x', 'name') }};
+{% endfor %}
 
 {% for method in methods.values() %}
 CREATE MACRO {{ home }}.{{ method.name }}(

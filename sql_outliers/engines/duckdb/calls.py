@@ -10,6 +10,7 @@ import duckdb
 import pyarrow as pa
 
 from ...errors import OutlierError
+from ...kernels.interrupts import expect_call
 from ...planner.call import Call
 from ...planner.quoting import identifier, literal, relation
 from ...planner.render import DEFAULT_NAMESPACE, plan
@@ -26,6 +27,7 @@ _TALLY = ["_outlier_judged", "_outlier_unjudged"]
 
 def run_call(con: Any, call: Call, variables: Mapping[str, Any]) -> Answer:
     namespace, database = _namespace(con)
+    expect_call()
     with clear_errors():
         # This also ends any result that is only partly fetched, with which DuckDB 2 would refuse con.sql.
         [(connection,)] = con.execute("SELECT current_connection_id()").fetchall()
@@ -94,7 +96,11 @@ def clear_errors(keep_line: bool = False) -> Iterator[None]:
         yield
     except (duckdb.InterruptException, duckdb.InternalError):
         raise
+    except RuntimeError as error:  # How DuckDB reports Ctrl-C.
+        raise KeyboardInterrupt if str(error) == "Query interrupted" else error from None
     except duckdb.Error as error:
+        if "the UDF: KeyboardInterrupt" in str(error):
+            raise KeyboardInterrupt from None
         message = re.sub(r"\A[\w ]+ Error: " + r"|\s*\nLINE \d+:.*" * (not keep_line), "", str(error), flags=re.DOTALL)
         if ours := re.search(r"OutlierError: (.*)", message):  # raised inside a function
             message = ours[1]

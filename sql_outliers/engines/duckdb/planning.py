@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import duckdb
 
 from ...errors import OutlierError
+from ...kernels.interrupts import expect_call
 from ...planner.call import Call, check_call
 from ...planner.quoting import literal
 from ...planner.render import plan
@@ -38,6 +39,7 @@ _latest: dict[str, tuple[object, float]] = {}  # by database, the last request f
 
 def plan_call(database: str, connection: int, search_path: str, namespace: str, name: str, arguments: str) -> str:
     """The call's SQL, or a marked message: an exception would reach the user wrapped in noise."""
+    expect_call()
     forget_spools(database, connection)
     try:
         call, spooling, request = _checked(name, arguments), None, (name, arguments, search_path)

@@ -13,12 +13,14 @@ import duckdb
 from ...errors import OutlierError
 from ...methods.one_column import DIRECTION
 from ...planner.call import Call
-from ...planner.quoting import relation
+from ...planner.quoting import identifier, relation
 from ...planner.render import Spooling
 
 # Bytes at the peak, for each value that Python is sent and each row that it sends back.
 _A_VALUE, _A_VALUE_OF_A_WHOLE_TABLE, _A_FINDING, _A_VALUE_ON_DISK = 48, 64, 300, 32
 _ALWAYS_FITS = 2**24  # bytes. A small call need not wait to ask for the limit.
+_FEWEST_ROWS_TO_WIDEN = 5_000  # With fewer, even long lists fit.
+_LIKELY_LIST = 1_024  # items, where the type does not say
 _MOST_ROWS = 2_000_000_000  # Kernels number them in 32 bits.
 _UNITS = {"bytes": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "TiB": 2**40, "PiB": 2**50}
 
@@ -43,12 +45,12 @@ def spooling_for(con: Any, call: Call, owner: str, frames: Mapping[str, Any]) ->
     options = call.options
     if not _is_kernel(call, options) and DIRECTION.name not in options:
         return None
-    names = [options[role] for role in ("source", "reference") if options.get(role)]
+    names = call.tables.values()
     extents = [_extent(con, name, frames, wants_columns=bool(call.method.table_kernel)) for name in names]
-    rows, needs = (
-        sum(extent.rows for extent in extents),
-        _needs(call, options, max(extent.columns for extent in extents)),
-    )
+    rows, width = sum(extent.rows for extent in extents), max(extent.columns for extent in extents)
+    if call.method.kernel and rows > _FEWEST_ROWS_TO_WIDEN:
+        width = _point_width(con, options)
+    needs = _needs(call, options, width)
     if rows * needs.memory <= _ALWAYS_FITS:
         return None
     [(limit, folder)] = con.execute(
@@ -76,8 +78,8 @@ def _is_kernel(call: Call, options: Mapping[str, Any]) -> bool:
     return bool(call.method.table_kernel or (call.method.kernel and options.get("uses_kernel", True)))
 
 
-def _needs(call: Call, options: Mapping[str, Any], table_width: int) -> Needs:
-    width = table_width or len(options["columns"]) + bool(options.get("group_by"))
+def _needs(call: Call, options: Mapping[str, Any], known_width: int) -> Needs:
+    width = known_width or len(options["columns"]) + bool(options.get("group_by"))
     own = options.get("bytes_a_row", 0)
     memory = width * (_A_VALUE_OF_A_WHOLE_TABLE if call.method.table_kernel else _A_VALUE) + own
     if _is_kernel(call, options) and options.get("all_rows"):
@@ -113,6 +115,17 @@ def _extent(con: Any, name: str, frames: Mapping[str, Any], wants_columns: bool)
         largest = "SELECT estimated_size, column_count FROM duckdb_tables() ORDER BY estimated_size DESC LIMIT 1"
         rows, columns = max(con.execute(largest).fetchall(), default=(0, 0))
         return Extent(rows or 0, columns * wants_columns, False)
+
+
+def _point_width(con: Any, options: Mapping[str, Any]) -> int:
+    """With a list's items counted; 0 where only the query can see the source."""
+    chosen = ", ".join(map(identifier, options["columns"]))
+    try:
+        types = con.sql(f"SELECT {chosen} FROM {relation(options['source'])}").types
+    except duckdb.Error:
+        return 0
+    lengths = (dict(kind.children).get("size", _LIKELY_LIST) if kind.id in ("list", "array") else 1 for kind in types)
+    return int(sum(lengths)) + bool(options.get("group_by"))
 
 
 def _estimates(con: Any, steps: list[dict[str, Any]]) -> Iterator[int]:

@@ -6,24 +6,24 @@ import threading
 
 import pyarrow as pa
 
-_ROWS_A_WRITE = 2**17
+_BYTES_A_WRITE = 2**22
 
 
 class Spool:
     def __init__(self, folder: str, owner: int) -> None:
-        self.folder, self.owner = folder, owner
+        self.owner = owner
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
         self._writer: pa.RecordBatchStreamWriter | None = None
         self._waiting: list[pa.RecordBatch] = []
-        self._waiting_rows, self._lock, self._writing = 0, threading.Lock(), threading.Lock()
+        self._waiting_bytes, self._lock, self._writing = 0, threading.Lock(), threading.Lock()
 
     def add(self, rows: pa.RecordBatch) -> None:
         with self._lock:
             self._waiting.append(rows)
-            self._waiting_rows += len(rows)
-            if self._waiting_rows < _ROWS_A_WRITE:
+            self._waiting_bytes += rows.get_total_buffer_size()
+            if self._waiting_bytes < _BYTES_A_WRITE:
                 return
-            full, self._waiting, self._waiting_rows = self._waiting, [], 0
+            full, self._waiting, self._waiting_bytes = self._waiting, [], 0
         self._write(full)
 
     def read(self) -> pa.Table:

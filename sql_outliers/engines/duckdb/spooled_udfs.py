@@ -9,15 +9,17 @@ import numpy as np
 import pyarrow as pa
 
 from ...errors import OutlierError
+from ...kernels.interrupts import stoppable
 from ...kernels.quantiles import quantiles_of_runs
 from ...methods import METHODS
 from .. import convert, thinned
+from ..arrow import read_points
 from ..arrow_table import judge_tables
 from ..flat_rows import by_batch, run_flat_kernel
 from .sizing import folders
 from .spool import Spool, spools
 
-_TYPES = {"b": np.int64, "r": np.int8, "x": np.float64}  # of batch, role and the point
+_TYPES = {"batch": np.int64, "role": np.int8, "x": np.float64}
 
 
 def spool(key: int, owner: int, folder: int, rows: pa.Array) -> pa.Array:
@@ -31,17 +33,22 @@ def spool(key: int, owner: int, folder: int, rows: pa.Array) -> pa.Array:
     return pa.nulls(len(rows), pa.bool_())
 
 
-def kernel(folder: int, method: str, options: str, types: str, threads: int, spooled: Any) -> pa.Array:
+def kernel(*fields: Any) -> pa.Array:
+    return stoppable(lambda: _kernel(*fields))
+
+
+def _kernel(folder: int, method: str, options: str, types: str, threads: int, spooled: Any) -> pa.Array:
     """A finding's row_id is its batch."""
+    settings = json.loads(options)
     with _on_disk(folder):
         if not (rows := _take(spooled)):
             return pa.nulls(1)
-        if (found := thinned.judge_thinned(method, json.loads(options), types, threads, rows)) is not None:
+        if (found := thinned.judge_thinned(method, settings, types, threads, rows)) is not None:
             return convert.lists(found, np.array([0, len(found)]))
-        columns = _columns(rows)
+        keys, points = _columns(rows), [rows[name].chunks for name in rows.column_names if name not in _TYPES]
+        points = read_points(settings["columns"], points, threads)
         del rows  # and so its file
-        keys: dict[str, Any] = {name: columns.pop(name) for name in ("batch", "role") if name in columns}
-        findings, batches = run_flat_kernel(method, json.loads(options), types, threads, keys, list(columns.values()))
+        findings, batches = run_flat_kernel(method, settings, types, threads, keys, points)
     fields = {field.name: findings.field(field.name) for field in findings.type} | {"row_id": convert.array(batches)}
     return convert.lists(convert.structs(fields), np.array([0, len(batches)]))
 
@@ -53,7 +60,7 @@ def compute(folder: int, name: str, options: str, spooled: Any) -> pa.Array:
     with _on_disk(folder):
         columns = _columns(rows) if (rows := _take(spooled)) else {"x": np.empty(0)}
         order, offsets = by_batch(columns.get("batch"), len(columns["x"]))
-        answers, starts = function(columns["x"][order], offsets, json.loads(options))
+        answers, starts = stoppable(lambda: function(columns["x"][order], offsets, json.loads(options)))
     sizes = np.diff(offsets)
     fields = {"batch": np.arange(len(sizes)), "rows": sizes}
     entries = {name: convert.array(values) for name, values in fields.items()}
@@ -78,8 +85,12 @@ def _take(spooled: Any) -> pa.Table | None:
 
 
 def _columns(rows: pa.Table) -> dict[str, Any]:
-    views = {name: [convert.view(chunk, _TYPES[name[0]]) for chunk in rows[name].chunks] for name in rows.column_names}
-    return {name: np.concatenate(chunks) for name, chunks in views.items()}
+    """Those that are not a point's."""
+    return {
+        name: np.concatenate([convert.view(chunk, kind) for chunk in rows[name].chunks])
+        for name, kind in _TYPES.items()
+        if name in rows.column_names
+    }
 
 
 @contextmanager

@@ -33,7 +33,7 @@ _log = logging.getLogger("sql_outliers")
 
 class Searcher:
     def __init__(self, rows: Any, size: int, method: str, options: dict[str, Any], types: str) -> None:
-        self._spark, self._method, self._options = rows.sparkSession, method, {**options, "types": column_types(types)}
+        self._spark, self._method, self._options, self._types = rows.sparkSession, method, options, types
         self._width, self._has_reference = len(options["columns"]), bool(options["reference"])
         self._weights = None
         if options["scale"] != "none":
@@ -93,7 +93,7 @@ class Searcher:
             sizes.update(answer.sizes)
         batch = as_batch(points, self._weights, points["role"] == 1 if self._has_reference else None)
         batch = replace(batch, wanted=np.arange(len(points)) < len(candidates), populations=sizes, cleared=cleared)
-        columns = as_columns(judge_batch(self._method, self._options, batch, points["id"].copy()).values)
+        columns = as_columns(judge_batch(self._method, self._options, self._types, batch, points["id"].copy()).values)
         copies = _joined(answers, points["id"])
         return columns | self._explanations(batch, copies) if copies else columns
 
@@ -122,7 +122,7 @@ class Searcher:
             batch, kernel(batch, options), options["metric"], options["rows_that_explain"], copies
         )
         has_reason = found.explained | np.isnan(found.scores)
-        reasons = explain_findings(found.where(has_reason), options, options["types"])
+        reasons = explain_findings(found.where(has_reason), options, column_types(self._types))
         return {
             "blame": convert.array(found.blame + 1, found.blame >= 0),
             "expected": convert.array(found.expected, np.isfinite(found.expected)),

@@ -1,0 +1,24 @@
+"""The sizes past which a call is refused. docs/calls.md states them."""
+
+MOST_COLUMNS = 1_000
+MOST_COLUMNS_IN_A_SELF_JOIN = 100
+MOST_LIST_ITEMS = 8_192
+MOST_K = 10_000
+MOST_LOF_K = 1_000
+MOST_PERIOD = 100_000
+MOST_HISTORY = 1_000
+
+# Pairs of rows, for what runs as a self-join.
+MOST_PAIRS_COMPARED = 10**10
+MOST_PAIRS_LISTED = 10**8
+
+# Patterns of missing values: where each needs a fit of its own, and where one search serves them all.
+MOST_PATTERNS_FITTED = 5_000
+MOST_PATTERNS_SEARCHED = 50_000
+
+
+def too_many_patterns(limit: int) -> str:
+    return (
+        f"The rows have over {limit:,} different patterns of missing values, and each is judged by itself. "
+        "Leave out the columns with the most gaps, or keep only the complete rows in a CTE or view."
+    )

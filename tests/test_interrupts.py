@@ -1,0 +1,47 @@
+"""Ctrl-C stops a call that would take hours, wherever it runs, and the connection goes on."""
+
+import subprocess
+import sys
+
+import pytest
+
+SCRIPT = """
+import os, signal, threading, time
+import duckdb, sql_outliers
+
+con = sql_outliers.connect(config={{"threads": {threads}, "external_threads": {external}}})
+con.execute("CREATE TABLE t AS SELECT random() AS x, random() AS y FROM range(3e6::INTEGER)")
+con.execute("CREATE TABLE few AS SELECT unnest([1, 2, 3, 99]) AS x")
+SLOW = "FROM outlier.iforest(t, ['x', 'y'], trees := 10000)"
+KERNELS = lambda: [thread for thread in threading.enumerate() if thread.name == "sql_outliers"]
+
+
+def press():
+    while not KERNELS():
+        time.sleep(0.01)
+    time.sleep(0.5)
+    os.kill(os.getpid(), signal.SIGINT)
+
+
+threading.Thread(target=press).start()
+try:
+    {slow}
+except (KeyboardInterrupt, RuntimeError, duckdb.Error) as error:
+    print(repr(error)[:200].lower().count("interrupt") > 0, isinstance(error, KeyboardInterrupt))
+print(con.execute("SELECT x FROM outlier.knn(few, 'x', k := 1, n := 1)").fetchall())
+for thread in KERNELS():
+    thread.join()
+"""
+
+
+@pytest.mark.parametrize(
+    ("threads", "external", "slow", "printed"),
+    [
+        (1, 1, "sql_outliers.iforest(con, 't', ['x', 'y'], trees=10000)", "True True\n[(99,)]"),
+        (2, 0, "con.execute(SLOW).fetchall()", "True False\n[(99,)]"),
+    ],
+)
+def test_ctrl_c(threads, external, slow, printed):
+    script = SCRIPT.format(threads=threads, external=external, slow=slow)
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
+    assert ended.stdout.strip() == printed, ended.stderr
