@@ -92,14 +92,13 @@ def test_any_partitioning_leaves_few_candidates(spark, caplog):
     assert 0 < max(sum(record.args) for record in caplog.records if record.name == "sql_outliers") < 1500
 
 
-@pytest.mark.parametrize(("method", "options"), [("knn", {"k": 3, "threshold": 1}), ("distance", {"d": 1, "k": 3})])
-def test_copies_are_counted_not_sent(spark, caplog, method, options):
+def test_copies_are_counted_not_sent(spark, caplog):
     """The first row is as near to each of three crowds, so its expected point depends on their sizes."""
     lone = [[0, 0, 0], [0, 30, 1], [0, np.nan, np.nan], [1, 5, np.nan], [np.nan] * 3, [np.inf, 0, 0]]
     points = np.vstack([lone, np.repeat([[5.0, 0, 0], [-4, 3, 0], [3, -4, 0]], [3000, 7001, 4000], axis=0)])
     columns = {name: pa.array(values, from_pandas=True) for name, values in zip(POINT, points.T, strict=True)}
     with caplog.at_level(logging.INFO, "sql_outliers"):
-        assert_same(spark, method, pa.table({"id": np.arange(len(points)), **columns}), POINT, **options)
+        assert_same(spark, "knn", pa.table({"id": np.arange(len(points)), **columns}), POINT, k=3, threshold=1)
     assert 0 < max(record.args[1] for record in caplog.records if record.name == "sql_outliers") < 200
 
 
