@@ -21,7 +21,8 @@ def make_points(random, rows, width, shape, metric="euclidean"):
         points = random.standard_t(1, (rows, width))
     elif shape == "far origin" and metric not in ("cosine", "haversine"):
         points = np.round(points * 8) / 4 + 1.7e9
-    return np.clip(points * [20, 60], [-89, -179], [89, 179]) if metric == "haversine" else points
+    # Steps of 61 degrees make no two points opposite, where haversine has only half its digits.
+    return np.clip(points * [20, 61], [-89, -179], [89, 179]) if metric == "haversine" else points
 
 
 class Case:

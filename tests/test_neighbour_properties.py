@@ -40,6 +40,14 @@ def test_wide_points_beyond_float32(con, factor):
     assert by_id(found) == pytest.approx(np.sort(cdist(points, points), axis=1)[:, 2], rel=1e-12, abs=0)
 
 
+@pytest.mark.parametrize("algorithm", ["index", "nested_loop"])
+def test_opposite_points_on_the_globe_are_right_to_half_a_metre(con, algorithm):
+    points = np.random.default_rng(5).uniform([-90, 0], [90, 180], (200, 2)).round()
+    columns = store_points(con, np.vstack([points, points * [-1, 1] - [0, 180]]), g=np.arange(400) % 200)
+    rows = call(con, "knn", "t", columns, k=1, metric="haversine", group_by="g", algorithm=algorithm, all_rows=True)
+    assert by_id(rows) == pytest.approx([np.pi * 6371.0088] * 400, abs=0.0005)
+
+
 @pytest.mark.parametrize("per_group", [False, True])
 @on(*REGISTERED)
 def test_more_groups_than_one_kernel_call_takes(con, per_group):
