@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -67,6 +68,12 @@ class Batch:
     wanted: Mask | None = None  # the rows to judge
     populations: Mapping[tuple[int, ...], int] | None = None  # by set of columns, how many baseline rows have them
     cleared: int = 0  # how many of the source's other rows were found normal
+
+    @cached_property
+    def is_counted(self) -> Mask:
+        """Which rows the findings must account for."""
+        masks = [mask for mask in (self.is_source, self.wanted) if mask is not None]
+        return np.logical_and.reduce(masks) if masks else np.ones(self.rows.size, bool)
 
 
 class Findings(NamedTuple):

@@ -33,11 +33,19 @@ _pressed_at = _settled_at = 0.0  # when Ctrl-C was last pressed, and since when 
 
 def expect_call() -> None:
     """For an engine whose own threads call kernels, before each call. A handler that the user set is left alone."""
+    forget_ctrl_c()
+    if ctrl_c_stops_this_thread():
+        signal.signal(signal.SIGINT, _on_ctrl_c)
+
+
+def forget_ctrl_c() -> None:
     global _settled_at
     _settled_at = time.monotonic()
+
+
+def ctrl_c_stops_this_thread() -> bool:
     is_main = threading.current_thread() is threading.main_thread()
-    if is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.signal(signal.SIGINT, _on_ctrl_c)
+    return is_main and signal.getsignal(signal.SIGINT) in (signal.default_int_handler, _on_ctrl_c)
 
 
 def _on_ctrl_c(number: int, frame: FrameType | None) -> None:
@@ -48,7 +56,6 @@ def _on_ctrl_c(number: int, frame: FrameType | None) -> None:
 
 def stoppable(work: Callable[[], Result]) -> Result:
     """Run it on a thread of its own, so that this one can leave at once. That one ends at its next task."""
-    global _settled_at
     if _job.get():
         return work()
     job, context, outcome = _Job(), copy_context(), Future[Result]()
@@ -67,7 +74,7 @@ def stoppable(work: Callable[[], Result]) -> Result:
             if _pressed_at > since:
                 raise KeyboardInterrupt
     except BaseException:
-        _settled_at = time.monotonic()
+        forget_ctrl_c()
         job.stop()
         raise
     return outcome.result()

@@ -108,4 +108,4 @@ def _unscored(batch: Batch, rows: Ints, score: float, baseline_rows: int | Ints)
             points,
             Expectation(np.full_like(points, np.nan), 1.0 * np.isinf(points)),
         )
-    return found if batch.is_source is None else found.where(batch.is_source[rows])
+    return found.where(batch.is_counted[rows])

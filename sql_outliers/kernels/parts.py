@@ -115,8 +115,7 @@ def explain_with_copies(batch: Batch, findings: Findings, metric: str, k: int, c
     """The findings, with what is expected taken from the k nearest rows and all their copies that were not sent."""
     entries = np.flatnonzero(findings.explained)
     entries = entries[np.argsort(findings.rows[entries])]
-    # `judge` counts the rows without values whether or not they are wanted.
-    wanted = np.isin(np.arange(batch.rows.size), np.append(findings.rows[entries], find_irregular(batch).empty))
+    wanted = np.isin(np.arange(batch.rows.size), findings.rows[entries])
 
     def fit(layer: Layer) -> _Explainer:
         counts = np.ones(batch.rows.size, np.int64)

@@ -11,16 +11,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from ...kernels.interrupts import ctrl_c_stops_this_thread, forget_ctrl_c
+
 # An interrupt also stops the user's half-read cursors, so our own functions get this long to notice first.
 _GRACE_SECONDS = 0.3
 
 
 @contextmanager
 def interruptible(con: Any) -> Iterator[None]:
-    is_main = threading.current_thread() is threading.main_thread()
-    if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+    if not ctrl_c_stops_this_thread():
         yield
         return
+    forget_ctrl_c()
     reader, writer = socket.socketpair()
     writer.setblocking(False)
     pressed, done = threading.Event(), threading.Event()
