@@ -1,7 +1,7 @@
 {# A row is flagged when its (k + 1)-th nearest neighbour is farther than d. Each d lies midway across
    a gap between such distances, so that rounding cannot change the count. #}
 {% import 'frame/pieces.sql' as pieces with context %}
-{% set numbered = not engine.reads_twice %}
+{% set numbered, kernel_ranks = not engine.reads_twice, false %}
 WITH
 {% include 'frame/points.sql' %}
 {% include 'dialects/' ~ engine.python_steps ~ '/kernel.sql' %}

@@ -12,6 +12,7 @@ from support import DATA
 import sql_outliers
 from sql_outliers.engines.duckdb import planning, sizing
 from sql_outliers.methods import METHODS
+from sql_outliers.planner.render import Sizing
 
 os.environ["PLOOMBER_STATS_ENABLED"] = os.environ["PLOOMBER_VERSION_CHECK_ENABLED"] = "false"  # JupySQL's
 
@@ -42,7 +43,8 @@ def postgres():
 
 def _spooling_if_allowed(*arguments):
     with contextlib.suppress(sql_outliers.OutlierError):
-        return sizing.spooling_for(*arguments)
+        return sizing.size_up(*arguments)
+    return Sizing()
 
 
 def pytest_generate_tests(metafunc):
@@ -66,14 +68,16 @@ def _is_worth_running(con="duckdb", form=None, name=None, **_):
 def con(request):
     """A connection to the shared DuckDB, in a schema of its own; or another host, for a test marked `on` it."""
     host = getattr(request, "param", "duckdb")
+    if host == "reread":  # As if no table were small enough to store.
+        request.getfixturevalue("monkeypatch").setattr(sizing, "_CELLS_WORTH_A_COLUMN", 0)
     if host == "spooled":  # As if no table fitted in memory, other than for all_rows, which needs it to.
         for name in ("_A_VALUE", "_A_VALUE_OF_A_WHOLE_TABLE"):
             request.getfixturevalue("monkeypatch").setattr(sizing, name, 2**60)
-        request.getfixturevalue("monkeypatch").setattr(planning, "spooling_for", _spooling_if_allowed)
-    database = request.getfixturevalue("database" if host in ("duckdb", "spooled") else "bare_database")
+        request.getfixturevalue("monkeypatch").setattr(planning, "size_up", _spooling_if_allowed)
+    database = request.getfixturevalue("database" if host in ("duckdb", "reread", "spooled") else "bare_database")
     with database.cursor() as cursor:
         cursor.execute("CREATE SCHEMA test; USE test")
-        if host in ("duckdb", "spooled"):
+        if host in ("duckdb", "reread", "spooled"):
             yield cursor
         elif host == "plain_postgres":
             server = request.getfixturevalue("postgres")

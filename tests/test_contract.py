@@ -236,7 +236,7 @@ def test_calls_chain(con, form, run):
     assert run("first") == [pytest.approx(row) for row in run()]
 
 
-@on("duckdb")
+@on("duckdb", "reread")
 def test_a_source_that_changes_between_reads_is_right_or_refused(con, form, run):
     con.execute("CREATE SEQUENCE reads")
     con.execute(

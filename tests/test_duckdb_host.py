@@ -7,6 +7,7 @@ import duckdb
 import pandas as pd
 import pyarrow as pa
 import pytest
+from hosts import on
 from support import call, column, query, store
 
 import sql_outliers
@@ -89,6 +90,7 @@ def test_a_cte_may_read_a_table_named_like_a_step(con):
     assert con.execute(text).fetchall() == [(99,)]
 
 
+@on("duckdb", "reread")
 def test_a_filter_on_the_result_runs_the_kernel_once(con, monkeypatch):
     store(con, x=[1, 2, 3, 99])
     calls, run_kernel = [], arrow.run_kernel
@@ -114,6 +116,7 @@ def test_an_arrow_stream_gives_the_right_answer_or_an_error(con):
         "FROM {} WHERE NOT is_outlier",
     ],
 )
+@on("duckdb", "reread")
 def test_no_query_around_a_call_loses_its_error(con, around):
     store(con, x=[1, 2, 3], text=["a", "b", "c"])
     for arguments, message in [
@@ -132,6 +135,14 @@ def test_a_misspelt_column_does_not_bind_to_an_outer_query(con, options):
         con.execute(
             f"SELECT (SELECT count(*) FROM outlier.knn(t, 'outside', k := 1{options})) FROM (SELECT 1 AS outside)"
         )
+
+
+def test_all_rows_keep_their_own_scores_without_insertion_order():
+    con = sql_outliers.connect(config={"threads": 4, "preserve_insertion_order": False})
+    con.execute("CREATE TABLE t AS SELECT range::DOUBLE ** 2 AS x FROM range(1, 400000)")
+    scores = "outlier.knn(t, 'x', k := 1, all_rows := true)"
+    wrong = "outlier_score <> greatest(2 * sqrt(x) - 1, 3) OR outlier_rank <> 400000 - greatest(sqrt(x), 2)"
+    assert con.execute(f"SELECT count(*), count(*) FILTER ({wrong}) FROM {scores}").fetchall() == [(399999, 0)]
 
 
 def test_the_order_survives_a_filter_and_the_users_settings():

@@ -18,7 +18,8 @@ from sql_outliers.methods import METHODS
 
 # How often each is drawn.
 ENGINES = {
-    "duckdb": 8,
+    "duckdb": 4,
+    "reread": 4,
     "spooled": 2,
     "sqlite3": 3,
     "apsw": 2,

@@ -9,7 +9,7 @@ from support import by_id, call, column, store_points
 
 import sql_outliers
 
-pytestmark = on("duckdb", "spooled")
+pytestmark = on("duckdb", "reread", "spooled")
 
 FORMS = [
     ("knn", {"metric": "cosine", "n": 5}),

@@ -1,7 +1,7 @@
 {# The reasons, where no Python runs. They are the same sentences, but name no typing error. #}
 {% set fields = dict(name=pieces.blamed_name, value='value_text', low='low_text', high='high_text', side="CASE WHEN x > high THEN 'above' ELSE 'below' END") %}
 scaled AS (
-    SELECT *, {{ pieces.blamed_type }} AS type,
+    SELECT *, {{ pieces.blamed_type() }} AS type,
         CASE WHEN {{ engine.is_finite('x') }} THEN {{ engine.least(['high - low', '100 * ' ~ engine.greatest(['low - x', 'x - high'])]) }} ELSE 0 END AS scale
     FROM {{ worth_wording }}
 ),

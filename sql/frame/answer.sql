@@ -1,5 +1,4 @@
 {# The last steps: the source's rows with their findings, worst first. #}
-{% set findings_columns %}{% for name in result_columns %}found.{{ name }}{{ ', ' if not loop.last }}{% endfor %}{% endset %}
 {% if layout %}
 {% set own_columns = layout.own_columns(result_columns) %}
 result AS (

@@ -13,13 +13,16 @@
    reads the source twice, since equal points have equal scores. DuckDB takes about 50 microseconds to bind
    an expression, which is why a kernel's findings arrive already explained. #}
 {% import 'frame/pieces.sql' as pieces with context %}
-{% set numbered = all_rows or whole_table or not (uses_kernel or one_column) or not engine.reads_twice %}
+{% set numbered = all_rows or whole_table or is_small or not (uses_kernel or one_column) or not engine.reads_twice %}
 {% set ranked_in = 'PARTITION BY ' ~ each('g#', g) ~ ' ' if per_group and g else '' %}
 {% set is_placed = all_rows and not ranked_in and engine.placed is defined %}
-{% set rank = 'place' if is_placed else 'rank() OVER (' ~ ranked_in ~ 'ORDER BY score DESC NULLS LAST)' %}
+{# A kernel that sees every row at once ranks them sooner than a window does, and gives them in the source's order. #}
+{% set kernel_ranks = all_rows and uses_kernel and not (g or reference or whole_table) and engine.python_steps == 'duckdb' %}
+{% set rank = 'place' if is_placed or kernel_ranks else 'rank() OVER (' ~ ranked_in ~ 'ORDER BY score DESC NULLS LAST)' %}
 {% set extras = extras | default({}) %}
 {% set result_columns = ['is_outlier', 'outlier_score', 'outlier_rank', 'outlier_column', 'outlier_expected',
     'outlier_low', 'outlier_high', 'outlier_reason'] + extras | list %}
+{% set findings_columns %}{% for name in result_columns %}found.{{ name }}{{ ', ' if not loop.last }}{% endfor %}{% endset %}
 WITH
 {{ engine.first_steps -}}
 {% block inputs scoped %}
@@ -59,7 +62,8 @@ source_scores AS (
 {% endif %}
 {% set scored = 'source_scores' if has_source_scores else 'scores' %}
 {{ engine.placed(scored) if is_placed -}}
-{% call engine.stored('verdicts') %}
+{% set verdicts_step = engine.step if kernel_ranks else engine.stored %}
+{% call verdicts_step('verdicts') %}
     SELECT ranked.*, {{ rank }} AS rank,
         CASE WHEN score IS NOT NULL THEN {{ engine.is_infinite('score') }} OR coalesce(
         {% block flagged %}
@@ -80,7 +84,7 @@ source_scores AS (
 {% if not uses_kernel %}
 {% block explained scoped %}{% endblock %}
 {% endif %}
-{% if with_tally or not all_rows %}
+{% if not all_rows or with_tally and layout %}
 {% call engine.indexed('tally') %}
 {% block tally scoped %}
     SELECT

@@ -1,8 +1,6 @@
 {# Expressions that several steps share. #}
-{% set types = [] %}
-{% for name in columns + group_by %}{{ types.append(engine.type_of(name)) or '' }}{% endfor %}
 {% set row_type = engine.row_type(columns + group_by) if engine.row_type is defined else none %}
-{% set blamed_type = engine.pick('blame', types) %}
+{% macro blamed_type() %}{{ engine.pick('blame', (columns + group_by) | each_of(engine.type_of)) }}{% endmacro %}
 {% set blamed_name = columns[0] | literal if one_column and m == 1 else engine.pick('blame', columns | map('literal') | list) %}
 {% set nothing_judged = "'No row could be judged: ' || obstacle || '.'" %}
 

@@ -7,6 +7,7 @@
 {% set keyed = numbered and (layout or engine.reads_twice) %}
 {% set streams = uses_kernel or one_column %}
 {% set takes_lists = uses_kernel and scale == 'none' and metric != 'haversine' and not question %}
+{# A step of its own, since inside a macro DuckDB reports a misspelt name as a clash of overloads. #}
 {% macro chosen(table) %}
         {%- for name in group_by %}{{ engine.key(engine.column(table, name)) }} AS g{{ loop.index }}, {% endfor %}
         {%- for name in columns %}{{ engine.column(table, name) }} AS v{{ loop.index }}{{ ', ' if not loop.last }}{% endfor %}

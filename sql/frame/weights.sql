@@ -53,7 +53,7 @@ spreads AS (
 {% endcall %},
 novel_points AS (
     SELECT *, {{ engine.pick('blame', several('x#', m)) }} AS value, {{ engine.pick('blame', several('centre#', m)) }} AS expected,
-        {{ pieces.blamed_type }} AS type
+        {{ pieces.blamed_type() }} AS type
     FROM marked_points
     WHERE blame IS NOT NULL
 ),

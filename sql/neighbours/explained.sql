@@ -53,6 +53,6 @@ explained AS (
     END AS reason
     FROM (
         SELECT *, CASE WHEN is_outlier THEN {{ pieces.value_shown('value') }} END AS value_text
-        FROM (SELECT *, {{ pieces.blamed_type }} AS type FROM blamed_values) AS typed_values
+        FROM (SELECT *, {{ pieces.blamed_type() }} AS type FROM blamed_values) AS typed_values
     ) AS worded_values
 ),

@@ -8,7 +8,7 @@ import pyarrow as pa
 from ..kernels.arrays import Floats, Ints, runs
 from ..kernels.batch import Batch, Rows
 from . import convert
-from .arrow import judge_batch
+from .judging import judge_batch
 
 _SOURCE, _WEIGHTS = 1, 2
 

@@ -9,7 +9,7 @@ from ..kernels import metrics
 from ..kernels.batch import Batch, Rows
 from ..methods import METHODS
 from . import convert
-from .arrow import judge_batch
+from .judging import judge_batch
 
 _NORMS = metrics.METRICS[:3]
 

@@ -38,3 +38,14 @@ def cut_runs(offsets: Ints, longest: int) -> tuple[Ints, Ints]:
 def stable_order(keys: Ints) -> Ints:
     """A stable argsort of whole numbers from 0. In their narrowest type, small ones get a radix sort."""
     return np.argsort(keys.astype(np.min_scalar_type(keys.max(initial=0))), kind="stable")
+
+
+def ranks(scores: Floats) -> Ints:
+    """SQL's rank(), from the highest score. NaN comes last."""
+    keys = np.fmin(-scores, np.inf)
+    order, places = np.argsort(keys), np.empty(len(keys), np.int64)
+    keys.sort()
+    firsts = np.arange(1, len(keys) + 1)
+    firsts[1:][keys[1:] == keys[:-1]] = 0
+    places[order] = np.maximum.accumulate(firsts)
+    return places

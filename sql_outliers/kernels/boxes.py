@@ -21,6 +21,7 @@ from .lanes import (
     load_block,
     load_quad,
     multiply,
+    smaller,
     subtract,
     total,
 )
@@ -57,6 +58,23 @@ def block_distances(coordinates: Floats, start: int, point: Floats, weights: Flo
             sums = _accumulate(sums, multiply(gaps, weights[axis]), metric)
         if axis & 7 == 7 and not at_most(sums, radius):
             break
+    return sums
+
+
+@helper
+def block_to_box(coordinates: Floats, start: int, boxes: Floats, node: int, weights: Floats, metric: int) -> Any:
+    """How near the node's box comes to each point of the block at `start`."""
+    sums = fill_block(0.0)
+    if metric != MANHATTAN and metric != CHEBYSHEV and weights[-1] == UNWEIGHTED:
+        for axis in range(coordinates.shape[0]):
+            values = load_block(coordinates, axis * coordinates.shape[1] + start)
+            gaps = subtract(values, smaller(larger(values, boxes[node, 0, axis]), boxes[node, 1, axis]))
+            sums = add(sums, multiply(gaps, gaps))
+        return sums
+    for axis in range(coordinates.shape[0]):
+        values = load_block(coordinates, axis * coordinates.shape[1] + start)
+        gaps = subtract(values, smaller(larger(values, boxes[node, 0, axis]), boxes[node, 1, axis]))
+        sums = _accumulate(sums, multiply(larger(absolute(gaps), 0.0), weights[axis]), metric)
     return sums
 
 

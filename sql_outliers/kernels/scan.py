@@ -14,9 +14,10 @@ from .arrays import Floats, Ints
 from .atomics import fetch_add
 from .boxes import block_distances
 from .compiled import helper, kernel, widen
+from .convoy import LOG_ROOM, MOST_NEEDED, search_together
 from .cutoff import Cutoff, level_of, offer
 from .lanes import BLOCK, at_most, count_bits, first_bit, first_lanes
-from .search import Probe, count_within, find_nearest, sort_smallest
+from .search import Probe, count_within, find_nearest, sort_smallest, take_from_convoy
 from .shortlist import CLEARED, QUERIES_AT_ONCE, Shadow, Shortlists, fill_shortlists
 from .tree import END, GROUP, LEFT, PARENT, SOLID, START, WHOLE, Tree, weights_row
 from .visits import Visits
@@ -157,6 +158,9 @@ def _visit(
     shortlisted = len(shadow.norms) > 0 and remaining != 0
     if shortlisted:
         fill_shortlists(tree, shadow, lists, visits.coordinates, start, size, home, group, needed, counting, radius)
+    together = whole_leaf and not (shortlisted or counting or goal.prune) and needed <= MOST_NEEDED and size > 1
+    if together:
+        search_together(tree, probe.convoy, home, needed)
     while remaining:
         query = first_bit(remaining)
         remaining &= remaining - 1
@@ -179,7 +183,11 @@ def _visit(
                 continue
         value, first, last = float(count), 0, 0
         if not counting:
-            kth, entries = find_nearest(tree, probe, home, listed, needed)
+            convoy, wants_entries = probe.convoy, goal.measure == NEIGHBOURS
+            if together and convoy.radii[query] < np.inf and convoy.counts[query] * wants_entries < LOG_ROOM:
+                kth, entries = take_from_convoy(tree, probe, home, query, needed, wants_entries)
+            else:
+                kth, entries = find_nearest(tree, probe, home, listed, needed)
             value = (
                 _mean_distance(tree, probe, needed, goal.own) if goal.measure == MEAN else from_raw(kth, tree.metric)
             )
@@ -187,11 +195,13 @@ def _visit(
                 first, last = _keep_neighbours(tree, probe, entries, kth, found)
             elif kth == np.inf and _rows_found(probe, entries) < needed:
                 value = np.nan  # Too few points have this one's axes.
-        slot = fetch_add(found.sizes, 0, copies) if goal.prune else start + query
+        packed = fetch_add(found.sizes, 0, copies) if goal.prune else start + query
         for copy in range(copies):
-            found.rows[slot + copy], found.values[slot + copy] = visits.rows[start + query + copy], value
+            row = visits.rows[start + query + copy]
+            slot = packed + copy if goal.prune or goal.measure == NEIGHBOURS else widen(row)
+            found.rows[slot], found.values[slot] = row, value
             if goal.measure == NEIGHBOURS:
-                found.extents[slot + copy, 0], found.extents[slot + copy, 1] = first, last
+                found.extents[slot, 0], found.extents[slot, 1] = first, last
             if goal.sets_cutoff:
                 offer(cutoff, group, value)
 
@@ -208,7 +218,7 @@ def scan(
     lists: Shortlists,
     counter: Ints,
 ) -> None:
-    """Without pruning, a point's results go where the point is in `visits`; with it, they are packed."""
+    """With pruning, results are packed. Without it they go in the queries' order or, for NEIGHBOURS, in the visits'."""
     stride = 1 + min(len(visits.homes) // 1000, 15)
     for _ in range(0, len(visits.homes), stride):
         first = fetch_add(counter, 0, stride)

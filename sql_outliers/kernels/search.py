@@ -7,8 +7,9 @@ import numpy as np
 from .arrays import Floats, Ints
 from .boxes import block_distances, box_bounds
 from .compiled import helper, widen
+from .convoy import Convoy, new_convoy
 from .heap import replace_largest, sort_heap
-from .lanes import BLOCK, at_most, count_bits, fill_block, first_bit, first_lanes, insert_sorted, store
+from .lanes import BLOCK, at_most, count_bits, fill_block, first_bit, first_lanes, insert_sorted, load_block, store
 from .tree import END, LEFT, MAX_DEPTH, PARENT, SOLID, START, WHOLE, Tree, weights_row
 
 LISTED = -1  # in place of a walk's ancestor, where it goes through a shortlist and not the tree
@@ -26,6 +27,7 @@ class Probe(NamedTuple):
     distances: Floats  # their raw distances,
     copies: Ints  # and how many equal points each stands for
     effort: Ints  # how many points were measured to find them
+    convoy: Convoy
 
 
 def new_probe(tree: Tree, wanted: int, longest_shortlist: int) -> Probe:
@@ -40,6 +42,7 @@ def new_probe(tree: Tree, wanted: int, longest_shortlist: int) -> Probe:
         distances=np.empty(size),
         copies=np.empty(size, np.int32),
         effort=np.zeros(1, np.int64),
+        convoy=new_convoy(tree),
     )
 
 
@@ -160,6 +163,34 @@ def find_nearest(tree: Tree, probe: Probe, home: int, listed: int, wanted: int) 
             if wanted <= BLOCK:
                 store(smallest, 0, ascending)
             radius = smallest[wanted - 1 if wanted <= BLOCK else 0]
+
+
+@helper
+def take_from_convoy(
+    tree: Tree, probe: Probe, home: int, query: int, wanted: int, entries_too: bool
+) -> tuple[float, int]:
+    """As find_nearest, for a point that has searched with its leaf."""
+    convoy, found = probe.convoy, 0
+    store(probe.smallest, 0, load_block(convoy.smallest, query * BLOCK))
+    if entries_too:
+        found = convoy.counts[query]
+        for entry in range(found):
+            probe.positions[entry], probe.distances[entry] = (
+                convoy.positions[query, entry],
+                convoy.distances[query, entry],
+            )
+            probe.copies[entry] = convoy.copies[query, entry]
+        start, end = widen(tree.nodes[home, START]), widen(tree.nodes[home, END])
+        weights, radius = tree.weights[weights_row(tree, home)], convoy.radii[query]
+        for block in range(start, end if tree.nodes[home, WHOLE] == end - start else start, BLOCK):
+            raw = block_distances(tree.coordinates, block, probe.point, weights, tree.metric, radius)
+            bits = at_most(raw, radius) & first_lanes(end - block)
+            store(probe.block, 0, raw)
+            while bits:
+                lane, bits = first_bit(bits), bits & (bits - 1)
+                probe.positions[found], probe.distances[found], probe.copies[found] = block + lane, probe.block[lane], 1
+                found += 1
+    return probe.smallest[wanted - 1], found
 
 
 @helper

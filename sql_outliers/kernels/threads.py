@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import copy_context
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -51,3 +51,9 @@ def _run_together(threads: int, work: Callable[[Ints], object], counter: Ints) -
 def for_each(threads: int, items: Sequence[Item], work: Callable[[Item], object]) -> None:
     remaining = iter(items)
     share(min(threads, len(items)), lambda _: [work(item) for item in remaining if not is_stopped()])
+
+
+def side_by_side(threads: int, *works: Callable[[], Any]) -> list[Any]:
+    results: dict[int, Any] = {}
+    for_each(threads, range(len(works)), lambda index: results.setdefault(index, works[index]()))
+    return [results[index] for index in range(len(works))]

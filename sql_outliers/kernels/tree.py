@@ -38,7 +38,7 @@ START, END, LEFT, PARENT, GROUP, WHOLE = range(6)
 LEAF, SOLID = -1, -2
 
 MAX_DEPTH = 200
-_LARGEST_LEAF = 2 * BLOCK
+LARGEST_LEAF = 2 * BLOCK
 _SMALLEST_LEAF = 16  # This bounds the number of nodes.
 _SWAPS_AT_ONCE = 256
 
@@ -233,7 +233,7 @@ def _grow(
             waiting -= 1
             node, levels = pending[waiting, 0], pending[waiting, 1]
             start, end = widen(nodes[node, START]), widen(nodes[node, END])
-            if end - start <= _LARGEST_LEAF or levels == 0:
+            if end - start <= LARGEST_LEAF or levels == 0:
                 _fit_box(tree, node, start, end)
                 continue
             axis, value = _choose_split(tree, node, start, end, sample)

@@ -32,6 +32,7 @@ def _environment(for_spark: bool) -> jinja2.Environment:
     if for_spark:  # Its engine chooses every name.
         templates.filters.update(literal=spark_literal, relation=str)
     templates.filters.update(json=json.dumps, described=described, sentence=_sentence, leading=_leading)
+    templates.filters.update(each_of=lambda values, macro: list(map(macro, values)))
     templates.globals.update(
         each=each, several=_several, methods=METHODS, scalars=SCALARS, wording=wording, noise=noise, limits=limits
     )

@@ -24,6 +24,7 @@ _DEFAULTS = {
     "scale": "none",
     "metric": None,
     "most_pairs": None,
+    "is_small": False,
     "one_column": False,
     "whole_table": False,
 }
@@ -36,6 +37,16 @@ class Spooling(NamedTuple):
     ticket: str  # tells this plan's files from any other's
     owner: str  # the database's number
     folder: int
+
+
+class Sizing(NamedTuple):
+    """What DuckDB's estimate of a call's rows decides."""
+
+    spooling: Spooling | None = None
+    is_small: bool = False  # If so, storing the source is quicker than planning to read it twice.
+
+
+UNSIZED = Sizing()
 
 
 def render(template: str, engine: SimpleNamespace, **values: Any) -> str:
@@ -51,15 +62,15 @@ def plan(
     namespace: str | None = None,
     with_tally: bool = False,
     layout: Layout | None = None,
-    spooling: Spooling | None = None,
+    sizing: Sizing = UNSIZED,
 ) -> str:
     """The call's SQL. Without a `namespace` it uses nothing registered unless it needs a kernel.
 
-    `with_tally` adds the counts of rows judged and not judged in a last row of their own.
+    `with_tally` adds the counts of rows judged and not judged in a last row of their own, unless every row is there to count.
     """
     template, tables, values = _values(call)
-    values |= {"with_tally": with_tally, "layout": layout, "spooling": spooling}
-    spooled = spooling and load_macros(dialect, namespace, "duckdb_spooled", spooling=spooling)
+    values |= {"with_tally": with_tally, "layout": layout, **sizing._asdict()}
+    spooled = sizing.spooling and load_macros(dialect, namespace, "duckdb_spooled", spooling=sizing.spooling)
     engine = spooled or macros(dialect, namespace)
     query = render(template, engine, tables=tables, **values)
     taken = {parts[0].lower() for parts in map(name_parts, tables.values()) if len(parts) == 1}

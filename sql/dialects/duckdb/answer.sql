@@ -1,23 +1,37 @@
-{# frame/answer.sql for DuckDB, which can drop columns without knowing the source's. A group is a key of its
-   own, since DuckDB 1.4 ignores a collation inside a row. #}
+{# frame/answer.sql for DuckDB, which can drop columns without knowing the source's. Each step that they pass through
+   adds to the time to bind. A group is a key of its own, since DuckDB 1.4 ignores a collation inside a row. #}
 {% set join_keys = several('_outlier_g#', 0 if numbered else g) + ['_outlier_key'] %}
-result AS {{ 'NOT ' if numbered }}MATERIALIZED (
-    SELECT source_columns.* EXCLUDE ({{ join_keys | join(', ') }}), findings.* EXCLUDE ({{ join_keys | join(', ') }})
-    FROM findings
-    JOIN (
-        SELECT COLUMNS(lambda name: lower(name) NOT IN {{ result_columns | literal }})
-        {% if numbered %}
-        FROM source
-        {% else %}
-        FROM (SELECT *, {% for name in group_by %}{{ name | identifier }} AS _outlier_g{{ loop.index }}, {% endfor %}row(
-            {% for name in columns %}
-            {{ engine.number_or_key(name | identifier, name) }}{{ ',' if not loop.last }}
-            {% endfor %}
-        ) AS _outlier_key
-        FROM source_again)
-        {% endif %}
-    ) AS source_columns ON {% for key in join_keys %}source_columns.{{ key }} IS NOT DISTINCT FROM findings.{{ key }}{{ ' AND ' if not loop.last }}{% endfor %}
+source_rows AS (
+    SELECT COLUMNS(lambda name: lower(name) NOT IN {{ result_columns | literal }})
+    {%- if numbered %}
 
+    FROM source
+    {% else %},
+        {% for name in group_by %}{{ name | identifier }} AS _outlier_g{{ loop.index }}, {% endfor %}row(
+        {% for name in columns %}
+            {{ engine.number_or_key(name | identifier, name) }}{{ ',' if not loop.last }}
+        {% endfor %}
+        ) AS _outlier_key
+    FROM source_again
+    {% endif %}
+)
+{%- set same_row %}{% for key in join_keys %}source_rows.{{ key }} IS NOT DISTINCT FROM found.{{ key }}{{ ' AND ' if not loop.last }}{% endfor %}{% endset %}
+{% set result %}
+    SELECT source_rows.* EXCLUDE ({{ join_keys | join(', ') }}), {{ findings_columns }}
+    {% if kernel_ranks %}
+    FROM findings AS found POSITIONAL JOIN source_rows
+    WHERE CASE WHEN {{ same_row }} THEN true ELSE error('The source''s rows changed order. SET preserve_insertion_order = true.') END
+    {%- else %}
+    FROM findings AS found JOIN source_rows ON {{ same_row }}
+    {%- endif %}
+{% endset %}
+{% if all_rows %}
+
+{{ result }}
+ORDER BY found.outlier_score DESC NULLS LAST
+{% else %},
+result AS {{ 'MATERIALIZED ' if not numbered }}(
+{{ result }}
 )
 {# The optimiser drops a check in a WHERE clause, but not a branch of a union under OFFSET 0. #}
 SELECT * FROM (
@@ -26,7 +40,6 @@ SELECT * FROM (
     UNION ALL BY NAME
     SELECT coalesce(judged, 0)::BIGINT AS _outlier_judged, coalesce(unjudged, 0)::BIGINT AS _outlier_unjudged FROM tally
     {% endif %}
-    {% if not all_rows %}
     UNION ALL BY NAME
     SELECT CAST(error(problem) AS BOOLEAN) AS is_outlier
     FROM (
@@ -40,7 +53,7 @@ SELECT * FROM (
         FROM tally
     )
     WHERE problem IS NOT NULL
-    {% endif %}
     OFFSET 0
 )
 ORDER BY outlier_score DESC NULLS LAST{{ ', _outlier_judged NULLS FIRST' if with_tally }}
+{% endif %}

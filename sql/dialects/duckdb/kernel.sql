@@ -5,7 +5,7 @@ batches AS (
     {{ by_group }}
 ),
 scores AS (
-    SELECT {{ each('batches.g#, ', g, '') }}unnest(_sql_outliers_kernel(struct_pack(
+    SELECT {{ each('batches.g#, ', g, '') }}unnest(_sql_outliers_{{ 'ranking_' if kernel_ranks }}kernel(struct_pack(
         method := {{ method | literal }},
         options := {{ options | json | literal }},
         types := {{ pieces.row_type }},

@@ -1,6 +1,7 @@
 """Runs a call from Python on a DuckDB connection."""
 
 import re
+import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,12 +18,14 @@ from ...planner.render import DEFAULT_NAMESPACE, plan
 from ..engine import Answer
 from .planning import forget_spools
 from .registration import NamespaceTaken, database_of, register
-from .sizing import spooling_for
+from .sizing import size_up
 
 __all__ = ["append_rows", "create_view", "open_file", "register", "run_call", "run_sql", "table_names"]
 
 _SPARE_NAMESPACE = "_sql_outliers"
 _TALLY = ["_outlier_judged", "_outlier_unjudged"]
+
+_homes: "weakref.WeakKeyDictionary[Any, tuple[str, str]]" = weakref.WeakKeyDictionary()
 
 
 def run_call(con: Any, call: Call, variables: Mapping[str, Any]) -> Answer:
@@ -31,8 +34,8 @@ def run_call(con: Any, call: Call, variables: Mapping[str, Any]) -> Answer:
     with clear_errors():
         # This also ends any result that is only partly fetched, with which DuckDB 2 would refuse con.sql.
         [(connection,)] = con.execute("SELECT current_connection_id()").fetchall()
-        spooling = spooling_for(con, call, database, variables)
-        query = plan(call, namespace=namespace, with_tally=call.judges_rows, spooling=spooling)
+        sizing = size_up(con, call, database, variables)
+        query = plan(call, namespace=namespace, with_tally=call.judges_rows, sizing=sizing)
         try:
             # DuckDB looks for data frames among the variables of the code that calls it, so that code gets these.
             table = eval("_con.sql(_query).to_arrow_table()", {**variables, "_con": con, "_query": query})
@@ -40,8 +43,10 @@ def run_call(con: Any, call: Call, variables: Mapping[str, Any]) -> Answer:
             forget_spools(database, connection)
     if not call.judges_rows:
         return Answer(table)
-    judged, unjudged = (table[name][-1].as_py() for name in _TALLY)
-    return Answer(table.slice(0, len(table) - 1).drop_columns(_TALLY), judged, unjudged)
+    if call.options["all_rows"]:
+        unjudged = table["is_outlier"].null_count
+        return Answer(table, len(table) - unjudged, unjudged)
+    return Answer(table.slice(0, len(table) - 1).drop_columns(_TALLY), *(table[name][-1].as_py() for name in _TALLY))
 
 
 def run_sql(con: Any, statements: str) -> Answer:
@@ -83,10 +88,12 @@ def table_names(con: Any) -> list[str]:
 
 def _namespace(con: Any) -> tuple[str, str]:
     """Where the functions are, and the database's number."""
-    try:
-        return DEFAULT_NAMESPACE, database_of(con, DEFAULT_NAMESPACE)
-    except NamespaceTaken:
-        return _SPARE_NAMESPACE, database_of(con, _SPARE_NAMESPACE)
+    if con not in _homes:
+        try:
+            _homes[con] = DEFAULT_NAMESPACE, database_of(con, DEFAULT_NAMESPACE)
+        except NamespaceTaken:
+            _homes[con] = _SPARE_NAMESPACE, database_of(con, _SPARE_NAMESPACE)
+    return _homes[con]
 
 
 @contextmanager

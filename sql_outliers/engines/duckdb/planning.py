@@ -3,7 +3,6 @@
 import json
 import sys
 import threading
-import time
 import weakref
 from contextlib import suppress
 from functools import lru_cache
@@ -15,12 +14,10 @@ from ...errors import OutlierError
 from ...kernels.interrupts import expect_call
 from ...planner.call import Call, check_call
 from ...planner.quoting import literal
-from ...planner.render import plan
-from .sizing import spooling_for
+from ...planner.render import Sizing, plan
+from .sizing import size_up
 
 ERROR_MARK = "!"
-
-_ONE_BINDING = 0.01  # seconds. DuckDB asks for a query's plan several times in a row.
 
 
 class _Spare(NamedTuple):
@@ -34,7 +31,6 @@ class _Spare(NamedTuple):
 # Each goes with its connection, since it would keep the database open.
 _spares: "weakref.WeakKeyDictionary[Any, _Spare]" = weakref.WeakKeyDictionary()
 _using_spares = threading.Lock()
-_latest: dict[str, tuple[object, float]] = {}  # by database, the last request found to fit in memory, and when
 
 
 def plan_call(database: str, connection: int, search_path: str, namespace: str, name: str, arguments: str) -> str:
@@ -42,15 +38,12 @@ def plan_call(database: str, connection: int, search_path: str, namespace: str, 
     expect_call()
     forget_spools(database, connection)
     try:
-        call, spooling, request = _checked(name, arguments), None, (name, arguments, search_path)
-        latest, when = _latest.get(database, (None, 0.0))
-        if latest != request or time.monotonic() > when + _ONE_BINDING:
-            with suppress(duckdb.Error), _cursor_on(database) as cursor:
-                if search_path:
-                    cursor.execute(f"SET search_path = {literal(search_path)}")
-                spooling = spooling_for(cursor, call, database, {})
-            _latest[database] = (None if spooling else request, time.monotonic())
-        return plan(call, namespace=namespace, spooling=spooling)
+        call, sizing = _checked(name, arguments), Sizing()
+        with suppress(duckdb.Error), _cursor_on(database) as cursor:
+            if search_path:
+                cursor.execute(f"SET search_path = {literal(search_path)}")
+            sizing = size_up(cursor, call, database, {})
+        return plan(call, namespace=namespace, sizing=sizing)
     except OutlierError as error:
         return ERROR_MARK + str(error)
 

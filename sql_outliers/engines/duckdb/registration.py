@@ -19,6 +19,7 @@ _registering = threading.Lock()
 _UDFS: tuple[tuple[str, Any, Any, str, Any], ...] = (
     ("_sql_outliers_plan", planning.plan_call, ["VARCHAR", "UBIGINT", *["VARCHAR"] * 4], "VARCHAR", "native"),
     ("_sql_outliers_kernel", udfs.call_kernel, None, udfs.FINDINGS_TYPE, "arrow"),
+    ("_sql_outliers_ranking_kernel", udfs.call_ranking_kernel, None, udfs.RANKED_FINDINGS_TYPE, "arrow"),
     ("_sql_outliers_table", udfs.call_table_kernel, None, udfs.TABLE_FINDINGS_TYPE, "arrow"),
     ("_sql_outliers_compute", udfs.call_compute, None, "DOUBLE[]", "arrow"),
     ("_sql_outliers_reasons", udfs.call_reasons, None, "VARCHAR", "arrow"),

@@ -13,13 +13,13 @@ import duckdb
 from ...errors import OutlierError
 from ...methods.one_column import DIRECTION
 from ...planner.call import Call
-from ...planner.quoting import identifier, relation
-from ...planner.render import Spooling
+from ...planner.quoting import relation
+from ...planner.render import Sizing, Spooling
 
 # Bytes at the peak, for each value that Python is sent and each row that it sends back.
 _A_VALUE, _A_VALUE_OF_A_WHOLE_TABLE, _A_FINDING, _A_VALUE_ON_DISK = 48, 64, 300, 32
 _ALWAYS_FITS = 2**24  # bytes. A small call need not wait to ask for the limit.
-_FEWEST_ROWS_TO_WIDEN = 5_000  # With fewer, even long lists fit.
+_CELLS_WORTH_A_COLUMN = 200_000  # Storing so many takes as long as planning to read one more column twice.
 _LIKELY_LIST = 1_024  # items, where the type does not say
 _MOST_ROWS = 2_000_000_000  # Kernels number them in 32 bits.
 _UNITS = {"bytes": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "TiB": 2**40, "PiB": 2**50}
@@ -29,7 +29,7 @@ folders: list[str] = []  # A query names one by its place here, which is cheaper
 
 class Extent(NamedTuple):
     rows: int  # an estimate that errs high
-    columns: int
+    widths: Mapping[str, int] | None  # how many values each column holds, by its name in lower case
     is_known: bool
 
 
@@ -40,17 +40,26 @@ class Needs(NamedTuple):
     disk: int | None  # None if its answer is what does not fit
 
 
-def spooling_for(con: Any, call: Call, owner: str, frames: Mapping[str, Any]) -> Spooling | None:
-    """None if it fits. `owner` names the database."""
-    options = call.options
-    if not _is_kernel(call, options) and DIRECTION.name not in options:
-        return None
-    names = call.tables.values()
-    extents = [_extent(con, name, frames, wants_columns=bool(call.method.table_kernel)) for name in names]
-    rows, width = sum(extent.rows for extent in extents), max(extent.columns for extent in extents)
-    if call.method.kernel and rows > _FEWEST_ROWS_TO_WIDEN:
-        width = _point_width(con, options)
-    needs = _needs(call, options, width)
+def size_up(con: Any, call: Call, owner: str, frames: Mapping[str, Any]) -> Sizing:
+    """`owner` names the database."""
+    options, is_kernel = call.options, _is_kernel(call, call.options)
+    if not is_kernel and DIRECTION.name not in options:
+        return Sizing()
+    extents = [_extent(con, name, frames, wants_widths=is_kernel) for name in call.tables.values()]
+    widths = extents[0].widths or {}
+    width = sum(widths.get(name.lower(), 1) for name in options.get("columns", ())) + bool(options.get("group_by"))
+    if call.method.table_kernel:
+        width = max(len(extent.widths or ()) for extent in extents)
+    spooling = _spooling(con, call, owner, frames, extents, _needs(call, options, max(width, 1)))
+    cells, columns = extents[0].rows * sum(widths.values()), len(options.get("columns", ()))
+    return Sizing(spooling, not spooling and extents[0].is_known and 0 < cells <= _CELLS_WORTH_A_COLUMN * columns)
+
+
+def _spooling(
+    con: Any, call: Call, owner: str, frames: Mapping[str, Any], extents: list[Extent], needs: Needs
+) -> Spooling | None:
+    """None if it fits."""
+    rows, names = sum(extent.rows for extent in extents), call.tables.values()
     if rows * needs.memory <= _ALWAYS_FITS:
         return None
     [(limit, folder)] = con.execute(
@@ -78,8 +87,7 @@ def _is_kernel(call: Call, options: Mapping[str, Any]) -> bool:
     return bool(call.method.table_kernel or (call.method.kernel and options.get("uses_kernel", True)))
 
 
-def _needs(call: Call, options: Mapping[str, Any], known_width: int) -> Needs:
-    width = known_width or len(options["columns"]) + bool(options.get("group_by"))
+def _needs(call: Call, options: Mapping[str, Any], width: int) -> Needs:
     own = options.get("bytes_a_row", 0)
     memory = width * (_A_VALUE_OF_A_WHOLE_TABLE if call.method.table_kernel else _A_VALUE) + own
     if _is_kernel(call, options) and options.get("all_rows"):
@@ -102,30 +110,30 @@ def _obstacle(rows: int, needs: Needs, place: str) -> str:
     return f"{lacking} Make room, or SET temp_directory." * (rows * needs.disk > free)
 
 
-def _extent(con: Any, name: str, frames: Mapping[str, Any], wants_columns: bool) -> Extent:
+def _extent(con: Any, name: str, frames: Mapping[str, Any], wants_widths: bool) -> Extent:
     if name in frames:
         rows, columns = getattr(frames[name], "shape", (0, 0)) if hasattr(type(frames[name]), "__len__") else (0, 0)
-        return Extent(rows, columns * wants_columns, True)
+        return Extent(rows, _unnamed(columns), True)
     table = relation(name)
     try:
-        [(_, plan)] = con.execute(f"EXPLAIN (FORMAT json) FROM {table}").fetchall()
-        columns = len(con.execute(f"DESCRIBE {table}").fetchall()) if wants_columns else 0
-        return Extent(max(_estimates(con, json.loads(plan)), default=0), columns, True)
+        [(_, plan)] = con.execute(f"EXPLAIN (FORMAT json) SELECT 1 FROM {table}").fetchall()
+        rows = max(_estimates(con, json.loads(plan)), default=0)
+        return Extent(rows, _widths(con.sql(f"FROM {table}")) if wants_widths else None, True)
     except duckdb.Error:  # A CTE, or something else that only the query can see, may hold the largest table's rows.
         largest = "SELECT estimated_size, column_count FROM duckdb_tables() ORDER BY estimated_size DESC LIMIT 1"
         rows, columns = max(con.execute(largest).fetchall(), default=(0, 0))
-        return Extent(rows or 0, columns * wants_columns, False)
+        return Extent(rows or 0, _unnamed(columns), False)
 
 
-def _point_width(con: Any, options: Mapping[str, Any]) -> int:
-    """With a list's items counted; 0 where only the query can see the source."""
-    chosen = ", ".join(map(identifier, options["columns"]))
-    try:
-        types = con.sql(f"SELECT {chosen} FROM {relation(options['source'])}").types
-    except duckdb.Error:
-        return 0
-    lengths = (dict(kind.children).get("size", _LIKELY_LIST) if kind.id in ("list", "array") else 1 for kind in types)
-    return int(sum(lengths)) + bool(options.get("group_by"))
+def _widths(table: Any) -> dict[str, int]:
+    return {
+        name.lower(): dict(kind.children).get("size", _LIKELY_LIST) if kind.id in ("list", "array") else 1
+        for name, kind in zip(table.columns, table.types, strict=True)
+    }
+
+
+def _unnamed(columns: int) -> dict[str, int]:
+    return dict.fromkeys(map(str, range(columns)), 1)
 
 
 def _estimates(con: Any, steps: list[dict[str, Any]]) -> Iterator[int]:
@@ -142,7 +150,7 @@ def _estimates(con: Any, steps: list[dict[str, Any]]) -> Iterator[int]:
 
 def _count(con: Any, name: str, frames: Mapping[str, Any]) -> int:
     if name in frames:
-        return _extent(con, name, frames, wants_columns=False).rows
+        return _extent(con, name, frames, wants_widths=False).rows
     return int(con.execute(f"SELECT count(*) FROM {relation(name)}").fetchall()[0][0])
 
 

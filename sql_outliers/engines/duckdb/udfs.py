@@ -10,6 +10,7 @@ FINDINGS_TYPE = (
     "STRUCT(tally BIGINT, baseline_rows BIGINT, score DOUBLE, detail DOUBLE, blame BIGINT, expected DOUBLE, "
     "low DOUBLE, high DOUBLE, reason VARCHAR, row_id BIGINT, point DOUBLE[])[]"
 )
+RANKED_FINDINGS_TYPE = FINDINGS_TYPE.replace("point DOUBLE[]", "place BIGINT")
 TABLE_FINDINGS_TYPE = (
     "STRUCT(problem VARCHAR, findings STRUCT(row_id BIGINT, tally BIGINT, score DOUBLE, expected DOUBLE, "
     "low DOUBLE, high DOUBLE, name VARCHAR, label VARCHAR, reason VARCHAR, batch VARCHAR, verdict VARCHAR)[])"
@@ -21,6 +22,13 @@ def call_kernel(call: Any) -> Any:
     from ..arrow import run_kernel
 
     return run_kernel(*_arguments(call, constants=4))
+
+
+def call_ranking_kernel(call: Any) -> Any:
+    from ..arrow import run_kernel
+
+    method, options, types, threads, points, weights = _arguments(call, constants=4)
+    return run_kernel(method, options, types, threads, points, weights, ranked=True)
 
 
 def call_compute(call: Any) -> Any:

@@ -17,9 +17,8 @@ from ...kernels.batch import Batch
 from ...kernels.parts import Copies, Search, explain_with_copies
 from ...methods import METHODS
 from ...methods.display import column_types
-from ...methods.reasons import explain_findings
 from .. import convert
-from ..arrow import judge_batch
+from ..judging import fields_of
 from .blocks import Points, as_batch, cut_into_parts, record_type, records
 from .executors import PartWitnesses, Work
 from .groups import FINDINGS, as_columns, task_count
@@ -93,9 +92,7 @@ class Searcher:
             sizes.update(answer.sizes)
         batch = as_batch(points, self._weights, points["role"] == 1 if self._has_reference else None)
         batch = replace(batch, wanted=np.arange(len(points)) < len(candidates), populations=sizes, cleared=cleared)
-        columns = as_columns(judge_batch(self._method, self._options, self._types, batch, points["id"].copy()).values)
-        copies = _joined(answers, points["id"])
-        return columns | self._explanations(batch, copies) if copies else columns
+        return self._judged(batch, points["id"], _joined(answers, points["id"]))
 
     def _witnesses(self, candidates: Points, reaches: Floats) -> list[PartWitnesses]:
         """Each part first gets an equal share of what the driver may be sent, in case they all have as many."""
@@ -114,20 +111,16 @@ class Searcher:
         finally:
             shared.destroy()
 
-    def _explanations(self, batch: Batch, copies: Copies) -> dict[str, pa.Array]:
-        """The columns that depend on how many copies a witness has."""
+    def _judged(self, batch: Batch, ids: Ints, copies: Copies) -> dict[str, pa.Array]:
         options, kernel = self._options, METHODS[self._method].kernel
         assert kernel is not None
-        found = explain_with_copies(
-            batch, kernel(batch, options), options["metric"], options["rows_that_explain"], copies
+        found = kernel(batch, options)
+        if copies:
+            found = explain_with_copies(batch, found, options["metric"], options["rows_that_explain"], copies)
+        fields = fields_of(found, options, column_types(self._types), np.arange(self._width))
+        return as_columns(
+            convert.structs({**fields, "row_id": convert.array(ids[found.rows] if len(ids) else found.rows)})
         )
-        has_reason = found.explained | np.isnan(found.scores)
-        reasons = explain_findings(found.where(has_reason), options, column_types(self._types))
-        return {
-            "blame": convert.array(found.blame + 1, found.blame >= 0),
-            "expected": convert.array(found.expected, np.isfinite(found.expected)),
-            "reason": convert.texts(reasons, has_reason).cast(pa.string()),
-        }
 
     def _each_part(self, work: Callable[[Points], Answer]) -> list[Answer]:
         kind = record_type(self._width)
