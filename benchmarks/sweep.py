@@ -75,7 +75,7 @@ def calls(d):
         "detect": (every, "pyod.models.ecod", [lambda x: ECOD().fit(x)]),
         "pairs": ({**every, "d": d / 10}, "scipy.spatial", [lambda x: cKDTree(x).query_pairs(d / 10)]),
         "cells": ({**every, "d": d}, None, []),
-        "drift": ({"reference": "t"}, None, []),
+        "drift": ({"reference": "t", "batch_by": "batch"}, None, []),
         "profile": ({}, None, []),
     }
 
@@ -119,7 +119,7 @@ def exports(con, lite, path, columns, module):
 def sweep(rows, folder):
     con, lite, path = sql_outliers.connect(), sqlite3.connect(":memory:"), folder / "t.parquet"
     points = inputs.skewed(np.random.default_rng(rows), rows, len(COLUMNS))
-    frame = pd.DataFrame(points, columns=COLUMNS).assign(step=np.arange(rows))
+    frame = pd.DataFrame(points, columns=COLUMNS).assign(step=np.arange(rows), batch=np.arange(rows) % 20)
     duckdb.from_df(frame, connection=con).create("t")
     frame.to_parquet(path), frame.to_sql("t", lite, index=False)
     d = float(sql_outliers.knn(con, "t", COLUMNS, k=10, n=max(rows // 1000, 10)).df()["outlier_score"].min())

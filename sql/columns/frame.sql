@@ -12,6 +12,8 @@
 {% set keys = key_names | leading %}
 {% set by_keys = 'GROUP BY ' ~ key_names | join(', ') if keys else '' %}
 {% set low_side, high_side = direction != 'high', direction != 'low' %}
+{# Ruling out the normal values first saves more than it takes to plan, unless there are few. #}
+{% set screens = not (all_rows or reads_once) %}
 {% set minus_infinity = '-' ~ engine.infinity %}
 
 {# Each of many rows, with the row for its keys. A lone row goes first, for engines that keep the order. #}
@@ -35,8 +37,8 @@ CASE
 
 {% block scores %}
 baseline_values AS {{ engine.not_materialized }}(
-{# SQLite copies a step's text wherever it is named, so a branch for each of many columns would fill its memory. #}
-{% if m > 4 and not engine.reads_twice %}
+{# A branch for each column is quickest, where the engine can afford to name `points` so often. #}
+{% if m > engine.most_rereads %}
     SELECT {{ groups }}blame, x FROM (
 {{ engine.unpivoted('points', m) }}{{ engine.once }}
     ) AS point_cells
@@ -53,17 +55,17 @@ baseline_values AS {{ engine.not_materialized }}(
 {% set reach = 'CASE WHEN spread > 0 THEN cut * spread * 0.999999e0 ELSE ' ~ ('abs(origin + centre) / 1e15' if reference else engine.infinity) ~ ' END' %}
 {% set inner_low, inner_high = inner_bounds | default(['origin + (lower - ' ~ reach ~ ')', 'origin + (upper + ' ~ reach ~ ')']) %}
 {% call engine.stored('baselines') %}
-    SELECT *, {{ can_judge }} AS can_judge{% if not all_rows %},
+    SELECT *, {{ can_judge }} AS can_judge{% if screens %},
         {# A value strictly between the safe bounds needs no score. #}
         CASE WHEN {{ can_judge }} THEN {{ at_least(inner_low if low_side else minus_infinity) }} ELSE 0 END AS safe_low,
         CASE WHEN {{ can_judge }} THEN {{ at_most(inner_high if high_side else engine.infinity) }} ELSE 0 END AS safe_high{% endif %}
 
     FROM fits
 {% endcall %},
-{% if not all_rows %}
+{% if screens %}
 {% if m > 1 %}
 {% call engine.stored('safe_ranges') %}
-    SELECT {{ groups }}{{ each('coalesce(max(safe_low) FILTER (WHERE blame = #), 0) AS safe_low#, coalesce(max(safe_high) FILTER (WHERE blame = #), 0) AS safe_high#', m, ',\n        ') }}
+    SELECT {{ groups }}{{ each('coalesce(max' ~ engine.among('safe_low', 'blame = #') ~ ', 0) AS safe_low#, coalesce(max' ~ engine.among('safe_high', 'blame = #') ~ ', 0) AS safe_high#', m, ',\n        ') }}
     FROM baselines
     {{ by_group }}
 {% endcall %},
@@ -71,7 +73,7 @@ baseline_values AS {{ engine.not_materialized }}(
 {% set ranges, number = ('safe_ranges', '#') if m > 1 else ('baselines', '') %}
 {% set unsafe = engine.is_not_between('x#', 'safe_low' ~ number, 'safe_high' ~ number) %}
 {% call engine.stored('suspects') %}
-    SELECT {{ engine.row_number ~ ' AS row_id, ' if m > 1 and not numbered }}points.*
+    SELECT {{ 'row_number() OVER () AS row_id, ' if m > 1 and not numbered }}points.*
     FROM {{ 'points LEFT JOIN ' ~ ranges ~ ' ON ' ~ engine.same_group('points', ranges, g) if g else ranges ~ ' CROSS JOIN points' }}
     WHERE {{ 'is_source AND ' if reference }}({{ each(unsafe, m, ' AND ') }}
         {{- each('\n        OR ' ~ unsafe ~ ' AND NOT ' ~ engine.is_missing('x#'), m, '') if m > 1 }}
@@ -80,7 +82,7 @@ baseline_values AS {{ engine.not_materialized }}(
 {% elif reference %}
 suspects AS (SELECT * FROM points WHERE is_source),
 {% endif %}
-{% set suspects = 'suspects' if reference or not all_rows else 'points' %}
+{% set suspects = 'suspects' if reference or screens else 'points' %}
 cells AS (
 {{ engine.unpivoted(suspects, m) if m > 1 else '    SELECT *, x1 AS x, 1 AS blame FROM ' ~ suspects }}
 ),
@@ -122,7 +124,7 @@ scores AS (
         {{ at_least('CASE WHEN can_judge THEN origin + (lower - cut * spread) ELSE ' ~ minus_infinity ~ ' END' if low_side else minus_infinity) }} AS low,
         {{ at_most('CASE WHEN can_judge THEN origin + (upper + cut * spread) ELSE ' ~ engine.infinity ~ ' END' if high_side else engine.infinity) }} AS high,
         {{ 'CASE WHEN score IS NULL THEN ' ~ obstacle ~ ' END' if all_rows else "nullif('', '')" }} AS obstacle
-    FROM {{ 'measured' if all_rows else engine.few_rows('measured', 'is_flagged') }}
+    FROM {{ engine.few_rows('measured', 'is_flagged') if screens else 'measured' if all_rows else 'measured WHERE is_flagged' }}
 ),
 {% endblock %}
 

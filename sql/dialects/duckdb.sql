@@ -2,6 +2,7 @@
 {% set double = 'DOUBLE' %}
 {% set reads_twice = true %}
 {% set inlined = '' %}
+{% set most_rereads = 64 %}
 {% macro indexed(name) %}{{ engine.step(name, caller=caller) }}{% endmacro %}
 {% set missing = "CAST('nan' AS DOUBLE)" %}
 {% set infinity = "CAST('inf' AS DOUBLE)" %}
@@ -46,7 +47,7 @@ CASE
 {%- endif %}
 {%- endmacro %}
 
-{% macro number_or_list(value, name) %}{{ number(value, name, '_or_list') }}{% endmacro %}
+{% macro number_or_list(value, name, keyed) %}{{ number(value, name, '_or_keyed_list' if keyed else '_or_list') }}{% endmacro %}
 {% macro number_or_key(value, name) %}{{ number(value, name, '_or_key') }}{% endmacro %}
 
 {# Types come from subqueries that are bound but never run. Their names are qualified, so that a

@@ -14,7 +14,8 @@
 {% set mad = none %}
 {# Ends a subquery whose values would otherwise be computed again wherever they are named. #}
 {% set once = '' %}
-{% set row_number = 'row_number() OVER ()' %}
+{# How many branches may each read one step. SQLite copies a step's text wherever it is named. #}
+{% set most_rereads = 4 %}
 
 {% macro step(name, hint='') %}
 {{ name }} AS {{ hint }}(
@@ -31,7 +32,7 @@
 {% macro column(table, name) %}{{ table }}.{{ name | identifier }}{% endmacro %}
 
 {# For a kernel, which can take a column of lists from an engine that has them. #}
-{% macro number_or_list(value, name) %}{{ engine.number(value, name) }}{% endmacro %}
+{% macro number_or_list(value, name, keyed) %}{{ engine.number(value, name) }}{% endmacro %}
 
 {# A point holds NaN for a missing value. NaN equals itself, and is above every number. #}
 {% macro is_missing(x) %}({{ x }} = 'NaN'){% endmacro %}

@@ -13,7 +13,7 @@
    reads the source twice, since equal points have equal scores. DuckDB takes about 50 microseconds to bind
    an expression, which is why a kernel's findings arrive already explained. #}
 {% import 'frame/pieces.sql' as pieces with context %}
-{% set numbered = all_rows or whole_table or is_small or not (uses_kernel or one_column) or not engine.reads_twice %}
+{% set numbered = all_rows or whole_table or reads_once or not (uses_kernel or one_column) or not engine.reads_twice %}
 {% set ranked_in = 'PARTITION BY ' ~ each('g#', g) ~ ' ' if per_group and g else '' %}
 {% set is_placed = all_rows and not ranked_in and engine.placed is defined %}
 {# A kernel that sees every row at once ranks them sooner than a window does, and gives them in the source's order. #}

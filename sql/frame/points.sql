@@ -14,7 +14,7 @@
 {% endmacro %}
 {% macro numbers() %}
 {% for name in columns %}
-    {% set value = (engine.number_or_list if takes_lists else engine.number)('v' ~ loop.index, name) %}
+    {% set value = engine.number_or_list('v' ~ loop.index, name, not numbered) if takes_lists else engine.number('v' ~ loop.index, name) %}
     {% if metric == 'haversine' %}
         {% set kind, limit = ('latitude', 90) if loop.first else ('longitude', 360) %}
         {% set remedy = ', which is no ' ~ kind ~ '. haversine takes latitude, then longitude, in degrees.' %}
@@ -41,7 +41,7 @@ source_again AS (SELECT * FROM {{ tables.source_again | relation }}),
 {% if reference %}
 reference AS (SELECT * FROM {{ tables.reference | relation }}),
 {% endif %}
-{% set step = engine.reread if streams and layout and layout.is_steady and (uses_kernel or m <= 4) else engine.stored if one_column else engine.indexed %}
+{% set step = engine.reread if streams and layout and layout.is_steady and (uses_kernel or m <= engine.most_rereads) else engine.stored if one_column else engine.indexed %}
 {% call step('points' if scale == 'none' else 'unscaled_points') %}
     SELECT {{ engine.key('_outlier_key') ~ ' AS row_id, ' if keyed else 'row_number() OVER () AS row_id, ' if numbered }}{{ 'true AS is_source, ' if reference }}{{ groups }}
 {{ numbers() }}    FROM (SELECT {{ '_outlier_key, ' if keyed }}{{ chosen('source') }} FROM source) AS chosen

@@ -73,7 +73,7 @@ class Batch:
     def is_counted(self) -> Mask:
         """Which rows the findings must account for."""
         masks = [mask for mask in (self.is_source, self.wanted) if mask is not None]
-        return np.logical_and.reduce(masks) if masks else np.ones(self.rows.size, bool)
+        return np.logical_and.reduce(masks) if masks else np.broadcast_to(True, self.rows.size)
 
 
 class Findings(NamedTuple):

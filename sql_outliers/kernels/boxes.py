@@ -62,6 +62,20 @@ def block_distances(coordinates: Floats, start: int, point: Floats, weights: Flo
 
 
 @helper
+def run_distances(
+    coordinates: Floats, start: int, end: int, point: Floats, weights: Floats, metric: int, radius: float
+) -> Any:
+    """As block_distances, but for a run of one point it reads no others, which counts where points are wide."""
+    if end - start > 1 or metric in (MANHATTAN, CHEBYSHEV):
+        return block_distances(coordinates, start, point, weights, metric, radius)
+    squares = 0.0
+    for axis in range(len(coordinates)):
+        gap = (coordinates[axis, start] - point[axis]) * weights[axis]
+        squares += gap * gap if point[axis] == point[axis] else 0.0
+    return fill_block(squares)
+
+
+@helper
 def block_to_box(coordinates: Floats, start: int, boxes: Floats, node: int, weights: Floats, metric: int) -> Any:
     """How near the node's box comes to each point of the block at `start`."""
     sums = fill_block(0.0)

@@ -3,10 +3,12 @@
 import numpy as np
 
 from .arrays import Floats, Ints, offsets_of
+from .atomics import fetch_add
 from .batch import Rows
 from .compiled import helper, kernel
 from .index import Index, Neighbourhoods
 from .lanes import BLOCK, fill_block, insert_sorted, store
+from .threads import share, worth_using
 
 
 def median_of_nearest(
@@ -24,9 +26,9 @@ def median_of_nearest(
         near.copies[filled] = before[starts + near.copies[filled]] - before[starts]
     centres = np.full((len(positions), len(queries.columns)), np.nan)
     most = int(np.diff(near.extents).max(initial=BLOCK))
-    _fill_centres(
-        index.tree.coordinates, near, own, order[near.rows], centres, np.empty(most), np.empty(most, np.int32)
-    )
+    task = index.tree.coordinates, near, own, order[near.rows], centres
+    threads = worth_using(index.threads, centres.size * k // 2)
+    share(threads, lambda counter: _fill_centres(*task, np.empty(most), np.empty(most, np.int32), counter))
     return centres
 
 
@@ -73,11 +75,20 @@ def _median(values: Floats, copies: Ints, size: int, count: int) -> float:
 
 @kernel
 def _fill_centres(
-    coordinates: Floats, near: Neighbourhoods, own: int, targets: Ints, centres: Floats, values: Floats, copies: Ints
+    coordinates: Floats,
+    near: Neighbourhoods,
+    own: int,
+    targets: Ints,
+    centres: Floats,
+    values: Floats,
+    copies: Ints,
+    counter: Ints,
 ) -> None:
-    for query in range(len(targets)):
-        start, end = near.extents[query, 0], near.extents[query, 1]
-        for axis in range(len(coordinates)):
+    """An axis at a time, which then stays in the cache."""
+    for _ in range(len(coordinates)):
+        axis = fetch_add(counter, 0, 1)
+        for query in range(len(targets) * (axis < len(coordinates))):
+            start, end = near.extents[query, 0], near.extents[query, 1]
             to_remove, count, has_hole = own, 0, False
             for entry in range(start, end):
                 itself = min(to_remove, near.distances[entry] == 0)

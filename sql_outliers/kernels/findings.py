@@ -16,7 +16,12 @@ def entries(rows: Ints, scores: Floats | float, baseline_rows: Ints | int) -> Fi
 def combine(batch: Batch, parts: list[Findings], all_rows: bool) -> Findings:
     """Adds one entry for the rows that no part mentions. A part's rows are all judged, or none is."""
     parts = [part if all_rows else _fold_unjudged(part) for part in parts if len(part.rows)]
-    cleared = batch.cleared + int(np.count_nonzero(batch.is_counted)) - sum(int(part.tallies.sum()) for part in parts)
+    is_whole = batch.is_source is None and batch.wanted is None
+    cleared = (
+        batch.cleared
+        + (batch.rows.size if is_whole else int(batch.is_counted.sum()))
+        - sum(int(part.tallies.sum()) for part in parts)
+    )
     if len(parts) == 1 and not cleared:
         return parts[0]
     rest = entries(np.zeros(min(cleared, 1), np.int64), 0.0, 0)

@@ -18,7 +18,7 @@ from .visits import Visits, visit_leaves, visit_strangers
 
 _FEWEST_AXES_TO_SHORTLIST = 12
 _SHORTLIST_SPEED = 12  # An estimate in float32 is about this many times cheaper than an exact distance.
-_TRIALS = 6
+_TRIALS = 4
 
 
 class Neighbourhoods(NamedTuple):

@@ -141,13 +141,16 @@ def _store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     return types.none(array, index, lanes), emit
 
 
-def _absolute(_: Any, lanes: Any) -> Any:
-    def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        signature = ir.FunctionType(values[0].type, [values[0].type])
-        fabs = cgutils.get_or_insert_function(builder.module, signature, f"llvm.fabs.v{lanes.width}f64")
-        return builder.call(fabs, values)
+def _unary(name: str) -> Any:
+    def unary(_: Any, lanes: Any) -> Any:
+        def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
+            signature = ir.FunctionType(values[0].type, [values[0].type])
+            function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{lanes.width}f64")
+            return builder.call(function, values)
 
-    return lanes(lanes), emit
+        return lanes(lanes), emit
+
+    return intrinsic(unary)
 
 
 def _keep(_: Any, lanes: Any, count: Any, filler: Any) -> Any:
@@ -226,10 +229,11 @@ load_quads: Any = intrinsic(_load_quads)  # (array, flat index, stride): a block
 fill_block, fill_quad = _filler(BLOCK), _filler(QUAD)
 store: Any = intrinsic(_store)  # (array, flat index, lanes)
 keep: Any = intrinsic(_keep)  # (lanes, how many to keep, what replaces the rest)
-absolute: Any = intrinsic(_absolute)
+absolute, square_root = _unary("fabs"), _unary("sqrt")
 add = _binary(ir.IRBuilder.fadd)
 subtract = _binary(ir.IRBuilder.fsub)
 multiply = _binary(ir.IRBuilder.fmul)
+divide = _binary(ir.IRBuilder.fdiv)
 larger, smaller = _binary(_larger), _binary(_smaller)  # the second, where the first is NaN
 larger_or_nan = _binary(_larger_or_nan)
 insert_sorted = _binary(_insert_sorted)  # the largest lane drops out

@@ -14,7 +14,7 @@ from .. import limits
 from .arrays import Floats, Ints, Mask, stable_order
 from .batch import Batch, Rows
 from .patterns import find_strata, number_patterns
-from .threads import for_each
+from .threads import for_each, worth_using
 
 # Turns the rows of the columns listed into coordinates. A row with no place gets NaN in the first.
 Locate = Callable[[Rows, Floats | None, int], list[Floats]]
@@ -53,7 +53,7 @@ def find_irregular(batch: Batch) -> Irregular:
             missing[index] = np.isnan(columns[index])
             infinite.append(np.flatnonzero(np.isinf(columns[index])))
 
-    for_each(batch.threads, range(len(columns)), inspect)
+    for_each(worth_using(batch.threads, batch.rows.size // 4), range(len(columns)), inspect)
     empty = np.logical_and.reduce(list(missing.values())) if len(missing) == len(columns) else []
     return Irregular(dict(sorted(missing.items())), np.unique(np.concatenate(infinite)), np.flatnonzero(empty))
 

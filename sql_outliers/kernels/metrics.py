@@ -5,7 +5,6 @@ sql/neighbours/metrics.sql has the same formulas for the algorithms that run as 
 """
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -58,32 +57,10 @@ def on_sphere(latitude: Floats, longitude: Floats) -> list[Floats]:
     return [ring * np.cos(east), ring * np.sin(east), np.sin(north)]
 
 
-def directions(columns: list[Floats]) -> list[Floats]:
-    """Unit vectors; NaN for a row of zeros."""
-    # Dividing by the largest value first avoids overflow, and makes parallel rows identical.
-    peak = np.zeros(len(columns[0]))
-    for column in columns:
-        np.maximum(peak, np.abs(column), out=peak)
-    with np.errstate(invalid="ignore"):
-        shrunk = [column / peak for column in columns]
-    length = np.sqrt(sum(column * column for column in shrunk))
-    return [np.divide(column, length, out=column) for column in shrunk]
-
-
 def raw_of_gaps(gaps: Floats, metric: int) -> Floats:
     """`gaps` has a row for each axis."""
     raw: Floats = gaps.max(axis=0) if metric == CHEBYSHEV else (gaps if metric == MANHATTAN else gaps**2).sum(axis=0)
     return raw
-
-
-def between(first: Sequence[float | None], second: Sequence[float | None], metric: int) -> float:
-    """The distance between two points; NaN if it has none."""
-    columns = list(np.array([first, second], float).T)
-    with np.errstate(all="ignore"):
-        if metric in (COSINE, HAVERSINE):
-            columns = directions(columns) if metric == COSINE else on_sphere(*columns)
-        raw = float(raw_of_gaps(np.abs(np.diff(columns)), metric)[0])
-    return raw if math.isnan(raw) else from_raw(raw, metric)
 
 
 def compare(points: Floats, centres: Floats, weights: Floats | float, metric: int) -> tuple[Floats, Floats]:

@@ -5,42 +5,14 @@ from collections.abc import Callable
 import numpy as np
 
 from . import metrics
-from .arrays import Floats, Ints, Mask, runs
+from .arrays import Floats, Ints, Mask
 from .batch import Rows
 from .centres import median_of_nearest
 from .cutoff import Cutoff
 from .index import Index
-from .layers import Layer, Locate
+from .layers import Layer
 from .model import Expectation, Queries, Scores
 from .scan import COUNT, KTH, MEAN, Goal
-from .threads import for_each
-
-_ROWS_A_CHUNK = 16_384
-
-
-def locator(metric: str) -> Locate | None:
-    """Cosine and haversine are Euclidean searches on unit vectors."""
-    if metric not in ("cosine", "haversine"):
-        return None
-
-    def locate(rows: Rows, weights: Floats | None, threads: int) -> list[Floats]:
-        columns = rows.columns
-        if metric == "haversine" and len(columns) < 2:
-            return [np.full(rows.size, np.nan)]
-        if weights is not None:
-            groups = runs(rows.offsets)
-            columns = [column * weight[groups] for column, weight in zip(columns, weights.T, strict=True)]
-        located = np.empty((3 if metric == "haversine" else len(columns), rows.size))
-
-        def fill(start: int) -> None:
-            chunk = [column[start : start + _ROWS_A_CHUNK] for column in columns]
-            vectors = metrics.on_sphere(*chunk) if metric == "haversine" else metrics.directions(chunk)
-            np.stack(vectors, out=located[:, start : start + _ROWS_A_CHUNK])
-
-        for_each(threads, range(0, rows.size, _ROWS_A_CHUNK), fill)
-        return list(located)
-
-    return locate
 
 
 class NeighbourModel:

@@ -20,7 +20,8 @@ from .index import Index
 from .judge import Request, judge
 from .layers import Layer, find_irregular, split_into_layers
 from .model import Queries, Scores
-from .neighbours import KthNeighbour, NeighbourModel, locator
+from .neighbours import KthNeighbour, NeighbourModel
+from .placing import locator
 
 _JUST_OVER = 1 + 1e-9
 

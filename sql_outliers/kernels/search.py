@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Floats, Ints
-from .boxes import block_distances, box_bounds
+from .boxes import block_distances, box_bounds, run_distances
 from .compiled import helper, widen
 from .convoy import Convoy, new_convoy
 from .heap import replace_largest, sort_heap
@@ -119,7 +119,7 @@ def count_within(tree: Tree, probe: Probe, home: int, listed: int, radius: float
         if start == end:
             count += copies
         while start < end and count < enough:
-            raw = block_distances(tree.coordinates, start, probe.point, weights, tree.metric, radius)
+            raw = run_distances(tree.coordinates, start, end, probe.point, weights, tree.metric, radius)
             count += copies * count_bits(at_most(raw, radius) & first_lanes(end - start))
             start += BLOCK
     return count
@@ -143,7 +143,7 @@ def find_nearest(tree: Tree, probe: Probe, home: int, listed: int, wanted: int) 
             return radius, found
         probe.effort[0] += end - start
         for block in range(start, end, BLOCK):
-            raw = block_distances(tree.coordinates, block, probe.point, weights, tree.metric, radius)
+            raw = run_distances(tree.coordinates, block, end, probe.point, weights, tree.metric, radius)
             bits = at_most(raw, radius) & first_lanes(end - block)
             if not bits:
                 continue

@@ -56,11 +56,16 @@ class Tree(NamedTuple):
 def by_axis(columns: list[Floats], threads: int) -> Floats:
     """The columns in one array, padded so that a block may be loaded at any point."""
     size = len(columns[0])
-    threads = worth_using(threads, size)
     # An odd number of cache lines a row keeps the axes from evicting each other.
     coordinates = np.empty((len(columns), ((size + BLOCK) // 8 + 1 | 1) * 8))
     coordinates[:, size:] = 0
-    for_each(threads, range(len(columns)), lambda axis: np.copyto(coordinates[axis, :size], columns[axis]))
+    step = -(-len(columns) // worth_using(threads, size * len(columns) // 8))
+    parts = [slice(first, first + step) for first in range(0, len(columns), step)]
+    for_each(
+        threads,
+        parts,
+        lambda axes: np.concatenate([column[None] for column in columns[axes]], out=coordinates[axes, :size]),
+    )
     return coordinates
 
 

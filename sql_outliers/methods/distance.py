@@ -87,7 +87,8 @@ def _most_near(options: Options, sizes: "Ints", others: "Ints") -> "Ints":
 def _kernel(batch: "Batch", options: Options) -> "Findings":
     from ..kernels.index import Index
     from ..kernels.judge import Request, judge
-    from ..kernels.neighbours import CountWithin, locator
+    from ..kernels.neighbours import CountWithin
+    from ..kernels.placing import locator
 
     metric, prune, most_near = options["metric"], options["algorithm"] != "index", partial(_most_near, options)
     return judge(

@@ -31,7 +31,8 @@ def _prepare(options: Options) -> Options:
 def _kernel(batch: "Batch", options: Options) -> "Findings":
     from ..kernels.index import Index
     from ..kernels.judge import Request, judge
-    from ..kernels.neighbours import KthNeighbour, locator
+    from ..kernels.neighbours import KthNeighbour
+    from ..kernels.placing import locator
 
     metric, mean, prune = options["metric"], options["aggregate"] == "mean", options["algorithm"] != "index"
     return judge(

@@ -24,7 +24,7 @@ def _prepare(options: Options) -> Options:
 def _kernel(batch: "Batch", options: Options) -> "Findings":
     from ..kernels.judge import Request, judge
     from ..kernels.lof import LocalOutlierFactor
-    from ..kernels.neighbours import locator
+    from ..kernels.placing import locator
 
     return judge(
         batch,

@@ -62,13 +62,13 @@ def sql_algorithm(options: Options, best: str) -> Options | None:
 
 
 def _point_distance(a: list[float | None], b: list[float | None], metric: str) -> float | None:
-    from ..kernels.metrics import METRICS, between
+    from ..kernels.placing import between
 
     if len(a) != len(b):
         raise OutlierError(f"point_distance needs two lists of one length, but got {len(a)} and {len(b)}.")
     if metric == "haversine" and (len(a) != 2 or max(abs(a[0] or 0), abs(b[0] or 0)) > 90):
         raise OutlierError(f"haversine takes [latitude, longitude] in degrees, but got {a} and {b}.")
-    return between(a, b, METRICS.index(metric)) if a else None
+    return between(a, b, metric) if a else None
 
 
 POINT_DISTANCE = Scalar(

@@ -24,7 +24,7 @@ _DEFAULTS = {
     "scale": "none",
     "metric": None,
     "most_pairs": None,
-    "is_small": False,
+    "reads_once": False,
     "one_column": False,
     "whole_table": False,
 }
@@ -43,7 +43,7 @@ class Sizing(NamedTuple):
     """What DuckDB's estimate of a call's rows decides."""
 
     spooling: Spooling | None = None
-    is_small: bool = False  # If so, storing the source is quicker than planning to read it twice.
+    reads_once: bool = False  # whether to store the source, which for a small one is quicker than a second read
 
 
 UNSIZED = Sizing()
@@ -66,7 +66,8 @@ def plan(
 ) -> str:
     """The call's SQL. Without a `namespace` it uses nothing registered unless it needs a kernel.
 
-    `with_tally` adds the counts of rows judged and not judged in a last row of their own, unless every row is there to count.
+    `with_tally` adds the counts of rows judged and not judged in a last row of their own. With all_rows, DuckDB
+    needs none.
     """
     template, tables, values = _values(call)
     values |= {"with_tally": with_tally, "layout": layout, **sizing._asdict()}

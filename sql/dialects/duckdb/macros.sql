@@ -6,10 +6,15 @@ CREATE MACRO {{ home }}._planned(plan) AS
     {# The lambda has the planner run once, however often its answer is used. #}
     list_transform([plan], lambda text: if(starts_with(text, {{ error_mark | literal }}), error(text[2:]), text))[1];
 
-{# A column as a DOUBLE. For a kernel, a list stays a list, and its rows are joined back on its hash. Two lists with one
-   hash would fail the check of the answer's rows. #}
+{# A column as a DOUBLE. For a kernel, a list stays a list. Rows without numbers are joined back on its hash, and two
+   lists with one hash would fail the check of the answer's rows. #}
 {% set list_key = 'CAST(hash(x) >> 11 AS DOUBLE)' %}
-{% for macro, of_list in {'_number': none, '_number_or_list': 'struct_pack(key := ' ~ list_key ~ ', items := x)', '_number_or_key': list_key}.items() %}
+{% for macro, of_list in {
+    '_number': none,
+    '_number_or_list': 'struct_pack(key := 0e0, items := x)',
+    '_number_or_keyed_list': 'struct_pack(key := ' ~ list_key ~ ', items := x)',
+    '_number_or_key': list_key,
+}.items() %}
 CREATE MACRO {{ home }}.{{ macro }}
 {% for type in ['FLOAT[]', 'DOUBLE[]'] if of_list %}
     (x {{ type }}, name VARCHAR) AS {{ of_list }},

@@ -36,6 +36,8 @@ def run_call(con: Any, call: Call, variables: Mapping[str, Any]) -> Answer:
         [(connection,)] = con.execute("SELECT current_connection_id()").fetchall()
         sizing = size_up(con, call, database, variables)
         query = plan(call, namespace=namespace, with_tally=call.judges_rows, sizing=sizing)
+        if not call.options.get("all_rows"):  # A CALL is bound once and not twice, but its rows are copied.
+            query = f"CALL query({literal(query)})"
         try:
             # DuckDB looks for data frames among the variables of the code that calls it, so that code gets these.
             table = eval("_con.sql(_query).to_arrow_table()", {**variables, "_con": con, "_query": query})

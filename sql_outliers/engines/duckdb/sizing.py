@@ -29,7 +29,7 @@ folders: list[str] = []  # A query names one by its place here, which is cheaper
 
 class Extent(NamedTuple):
     rows: int  # an estimate that errs high
-    widths: Mapping[str, int] | None  # how many values each column holds, by its name in lower case
+    widths: Mapping[str, int]  # how many values each column holds, by its name in lower case
     is_known: bool
 
 
@@ -45,14 +45,16 @@ def size_up(con: Any, call: Call, owner: str, frames: Mapping[str, Any]) -> Sizi
     options, is_kernel = call.options, _is_kernel(call, call.options)
     if not is_kernel and DIRECTION.name not in options:
         return Sizing()
-    extents = [_extent(con, name, frames, wants_widths=is_kernel) for name in call.tables.values()]
-    widths = extents[0].widths or {}
+    extents = [_extent(con, name, frames) for name in call.tables.values()]
+    widths = extents[0].widths
     width = sum(widths.get(name.lower(), 1) for name in options.get("columns", ())) + bool(options.get("group_by"))
     if call.method.table_kernel:
-        width = max(len(extent.widths or ()) for extent in extents)
+        width = max(len(extent.widths) for extent in extents)
     spooling = _spooling(con, call, owner, frames, extents, _needs(call, options, max(width, 1)))
-    cells, columns = extents[0].rows * sum(widths.values()), len(options.get("columns", ()))
-    return Sizing(spooling, not spooling and extents[0].is_known and 0 < cells <= _CELLS_WORTH_A_COLUMN * columns)
+    chosen, cells = options.get("columns", ()), extents[0].rows * sum(widths.values())
+    has_lists = any(widths.get(name.lower(), 1) > 1 for name in chosen)  # which are slow to join on
+    is_small = 0 < cells <= _CELLS_WORTH_A_COLUMN * (len(chosen) if is_kernel else 0.1)
+    return Sizing(spooling, not spooling and extents[0].is_known and (is_small or has_lists))
 
 
 def _spooling(
@@ -110,7 +112,7 @@ def _obstacle(rows: int, needs: Needs, place: str) -> str:
     return f"{lacking} Make room, or SET temp_directory." * (rows * needs.disk > free)
 
 
-def _extent(con: Any, name: str, frames: Mapping[str, Any], wants_widths: bool) -> Extent:
+def _extent(con: Any, name: str, frames: Mapping[str, Any]) -> Extent:
     if name in frames:
         rows, columns = getattr(frames[name], "shape", (0, 0)) if hasattr(type(frames[name]), "__len__") else (0, 0)
         return Extent(rows, _unnamed(columns), True)
@@ -118,7 +120,7 @@ def _extent(con: Any, name: str, frames: Mapping[str, Any], wants_widths: bool) 
     try:
         [(_, plan)] = con.execute(f"EXPLAIN (FORMAT json) SELECT 1 FROM {table}").fetchall()
         rows = max(_estimates(con, json.loads(plan)), default=0)
-        return Extent(rows, _widths(con.sql(f"FROM {table}")) if wants_widths else None, True)
+        return Extent(rows, _widths(con.sql(f"FROM {table}")), True)
     except duckdb.Error:  # A CTE, or something else that only the query can see, may hold the largest table's rows.
         largest = "SELECT estimated_size, column_count FROM duckdb_tables() ORDER BY estimated_size DESC LIMIT 1"
         rows, columns = max(con.execute(largest).fetchall(), default=(0, 0))
@@ -150,7 +152,7 @@ def _estimates(con: Any, steps: list[dict[str, Any]]) -> Iterator[int]:
 
 def _count(con: Any, name: str, frames: Mapping[str, Any]) -> int:
     if name in frames:
-        return _extent(con, name, frames, wants_widths=False).rows
+        return _extent(con, name, frames).rows
     return int(con.execute(f"SELECT count(*) FROM {relation(name)}").fetchall()[0][0])
 
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ...kernels import metrics
 from ...kernels.arrays import Floats, Mask, offsets_of, stable_order
 from ...kernels.batch import Batch, Rows
 from ...kernels.splits import Splits, choose_splits
@@ -63,7 +62,7 @@ def _placed(points: Points, metric: str, weights: Floats | None) -> Floats:
     """A row for each axis, in which near points are near. Any other placing would only leave more candidates."""
     with np.errstate(all="ignore"):
         placed: Floats = points["x"].T * (1 if weights is None else weights.T)
-        return np.array(metrics.directions(list(placed))) if metric == "cosine" else placed
+        return placed / np.linalg.norm(placed, axis=0) if metric == "cosine" else placed
 
 
 def _blocks(points: Points, splits: Splits, metric: str, weights: Floats | None) -> pa.RecordBatch:
