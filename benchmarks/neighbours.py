@@ -130,7 +130,7 @@ def holes(con):
     print_header("5% of the cells missing, over none", "Input", "Rows × columns", "`knn`", "`all_rows`", "`lof`")
     for make, rows in ((inputs.skewed, 10_000), (inputs.clusters, 100_000), (inputs.low_rank, 1_000_000)):
         random, times = np.random.default_rng(5), []
-        points, affordable = make(random, rows, 10), CALLS if rows <= 10_000 else CALLS[:2]
+        points, affordable = make(random, rows, 10), CALLS if rows <= 100_000 else CALLS[:2]
         for share in (0, 0.05):
             columns = inputs.store(con, np.where(random.random(points.shape) < share, np.nan, points))
             times.append([timed_sql(con, f"FROM outlier.{call.format(columns)}")[0] for call in affordable])

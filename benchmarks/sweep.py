@@ -95,6 +95,7 @@ def ours(con, lite, path, name, options):
         f"--{key.replace('_', '-')}={','.join(value) if key == 'columns' else value}" for key, value in typed.items()
     ]
     function = getattr(sql_outliers, name)
+    con.execute(text.replace("(t", "(few", 1).replace("'t'", "'few'")).fetchall()  # which compiles
     return (
         seconds(lambda: con.execute(text).fetchnumpy()),
         seconds(lambda: function(con, "t", **options)),
@@ -121,6 +122,7 @@ def sweep(rows, folder):
     points = inputs.skewed(np.random.default_rng(rows), rows, len(COLUMNS))
     frame = pd.DataFrame(points, columns=COLUMNS).assign(step=np.arange(rows), batch=np.arange(rows) % 20)
     duckdb.from_df(frame, connection=con).create("t")
+    con.execute("CREATE TABLE few AS FROM t LIMIT 1000")
     frame.to_parquet(path), frame.to_sql("t", lite, index=False)
     d = float(sql_outliers.knn(con, "t", COLUMNS, k=10, n=max(rows // 1000, 10)).df()["outlier_score"].min())
     print_header(f"{rows:,} rows", "Function", "SQL", "Python", "Command line", "SQLite")

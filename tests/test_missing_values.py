@@ -1,6 +1,7 @@
 """One tree serves every pattern of missing values. These tables are large enough for it to be deep."""
 
 import numpy as np
+import oracle
 import pytest
 from cases import SHAPES, make_points
 from scipy.spatial.distance import cdist
@@ -59,3 +60,17 @@ def test_knn_and_distance_on_rows_with_holes(con, shape, width, metric, share):
     scores = by_id(call(con, "knn", "s", columns, k=3, metric=metric, reference="t", all_rows=True))
     wanted = sorted_distances(strangers, points, metric)[:, 2]
     assert np.array(scores, float) == pytest.approx(wanted, rel=1e-12, nan_ok=True)
+
+
+@pytest.mark.parametrize("shape", ["normal", "grid", "duplicates"])
+def test_lof_of_a_few_rows_learns_only_their_surroundings(con, shape):
+    random = np.random.default_rng(0)
+    points, groups = with_holes(random, 700, 4, shape, 0.004), np.arange(700) % 2
+    columns = store_points(con, points, g=groups)
+    wanted = oracle.score_rows(oracle.lof(2, "euclidean"), points, groups, None)
+    assert by_id(call(con, "lof", "t", columns, k=2, group_by="g", all_rows=True)) == pytest.approx(wanted)
+    strangers = np.vstack([points[:2], points[2:5] + 0.25])
+    store_points(con, strangers, "s", g=groups[:5])
+    wanted = oracle.score_rows(oracle.lof(2, "euclidean"), strangers, groups[:5], (points, groups))
+    found = call(con, "lof", "s", columns, k=2, group_by="g", reference="t", threshold=2, all_rows=True)
+    assert by_id(found) == pytest.approx(wanted)

@@ -15,6 +15,7 @@ from .neighbours import NeighbourModel
 from .threads import share
 
 _QUERIES_A_TASK = 1024
+_FEW = 10  # A query draws in about this many times k other locations.
 
 
 class LocalOutlierFactor(NeighbourModel):
@@ -27,27 +28,50 @@ class LocalOutlierFactor(NeighbourModel):
         # By position in the tree: how many rows are there, their k-distance and their density.
         self.table = np.zeros((locations.size, 3))
         self.table[:, 0] = counts[self.index.tree.rows]
-        near = self._neighbourhoods(locations)
-        place = np.empty(locations.size, np.int64)
-        place[self.index.tree.rows] = np.arange(locations.size)
-        self.table[place[near.rows], 1] = near.radii
-        with np.errstate(divide="ignore"):
-            self.table[place[near.rows], 2] = 1 / self._means(near, own=1)[0]
-        self.factors = np.ones(locations.size)
-        self.factors[near.rows] = self._factors(near, own=1)
+        self.place = np.empty(locations.size, np.int64)  # each location's position in the tree
+        self.place[self.index.tree.rows] = np.arange(locations.size)
+        self.everywhere: Neighbourhoods | None = None
 
     def score(self, queries: Queries, cutoff: Cutoff) -> Scores:
-        rows = queries.rows
-        if rows is self.baseline:
-            factors = self.factors[self.location_of]
-        elif queries.in_baseline:
-            factors = self.factors[self.location_of[self.baseline.find(rows.in_batch(np.arange(rows.size)))]]
+        rows, own = queries.rows, int(queries.in_baseline)
+        is_few = rows.size * self.k * _FEW < len(self.table) and not self.everywhere
+        if not is_few and not self.everywhere:
+            self.everywhere = self._learn_radii(self.index.baseline)
+            self._learn_densities(self.everywhere, self.place[self.everywhere.rows])
+        if own and self.everywhere:
+            factors = np.ones(len(self.table))
+            factors[self.everywhere.rows] = self._factors(self.everywhere, own)
+            members = slice(None) if rows is self.baseline else self.baseline.find(rows.in_batch(np.arange(rows.size)))
+            factors = factors[self.location_of[members]]
         else:
             factors, near = np.ones(rows.size), self._neighbourhoods(rows)
-            factors[near.rows] = self._factors(near, own=0)
+            if is_few:
+                self._learn_around(near)
+            factors[near.rows] = self._factors(near, own)
             lone = self.index.neighbourhoods(rows, self.single, self.single.astype(np.int64))
             factors[lone.rows[lone.radii > 0]] = np.inf
         return scores_for_cutoff(queries, cutoff, factors, self.searchable | self.single, constant=self.single)
+
+    def _learn_around(self, near: Neighbourhoods) -> None:
+        """A row's factor needs only its neighbours' densities, and those only their neighbours' k-distances."""
+        neighbours = self._members(near)
+        around = self._learn_radii(neighbours)
+        self._learn_radii(self._members(around))
+        self._learn_densities(around, self.place[neighbours.in_batch(around.rows)])
+
+    def _members(self, near: Neighbourhoods) -> Rows:
+        is_member = np.zeros(len(self.table), bool)
+        is_member[self.index.tree.rows[near.neighbours[: near.extents.max(initial=0)]]] = True
+        return self.index.baseline.take(np.flatnonzero(is_member))
+
+    def _learn_radii(self, locations: Rows) -> Neighbourhoods:
+        near = self._neighbourhoods(locations)
+        self.table[self.place[locations.in_batch(near.rows)], 1] = near.radii
+        return near
+
+    def _learn_densities(self, near: Neighbourhoods, places: Ints) -> None:
+        with np.errstate(divide="ignore"):
+            self.table[places, 2] = 1 / self._means(near, own=1)[0]
 
     def _neighbourhoods(self, rows: Rows) -> Neighbourhoods:
         return self.index.neighbourhoods(rows, self.searchable, np.full(len(self.searchable), self.k + 1))

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from ..errors import OutlierError
 from ..limits import MOST_K
 from .method import Bounding, Method, Options
 from .options import GROUP_BY, SHARED, TOP_N, choice, count
@@ -14,8 +13,6 @@ if TYPE_CHECKING:
 
 
 def _prepare(options: Options) -> Options:
-    if options["algorithm"] == "cells":
-        raise OutlierError("algorithm 'cells' needs a radius, so it serves distance only. Use 'auto' for knn.")
     k, space = options["k"], prepare_space(options)
     neighbour = "nearest neighbour"
     if k > 1:
@@ -55,7 +52,10 @@ KNN = Method(
         *TOP_N,
         choice("aggregate", "Score by the k-th distance, or by the mean of the first k.", "kth", "mean"),
         *SPACE,
-        ALGORITHM,
+        ALGORITHM.but(
+            allowed="one of 'auto', 'nested_loop', 'index', 'partition' ('cells' serves distance only)",
+            accepts=lambda name: name != "cells" and ALGORITHM.accepts(name),
+        ),
         *SHARED,
     ),
     prepare=_prepare,
