@@ -4,11 +4,13 @@ import gc
 from concurrent.futures import ThreadPoolExecutor
 
 import duckdb
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
 from hosts import on
 from support import call, column, query, store
+from threadpoolctl import threadpool_info
 
 import sql_outliers
 from sql_outliers.engines import arrow
@@ -38,6 +40,16 @@ def test_registering_leaves_a_transaction_and_a_result_alone():
     assert pending.fetchall() == [(42,)]
     assert con.execute(TOP).fetchall() == [(99,)]
     assert con.execute("ROLLBACK; SHOW TABLES").fetchall() == []
+
+
+@pytest.mark.parametrize(("source", "name"), [("nope", "x"), ("t", "nope")])
+def test_a_misspelt_name_from_python_leaves_the_transaction_whole(source, name):
+    con = sql_outliers.connect()
+    con.execute(f"BEGIN; CREATE TABLE t AS {NUMBERS}")
+    with pytest.raises(sql_outliers.OutlierError, match="nope"):
+        sql_outliers.knn(con, source, name, k=1)
+    con.commit()
+    assert sql_outliers.knn(con, "t", "x", k=1, n=1).fetchall()[0][0] == 99
 
 
 def test_a_transaction_that_cannot_see_the_functions_is_told_why():
@@ -137,10 +149,12 @@ def test_a_misspelt_column_does_not_bind_to_an_outer_query(con, options):
         )
 
 
-def test_all_rows_keep_their_own_scores_without_insertion_order():
-    con = sql_outliers.connect(config={"threads": 4, "preserve_insertion_order": False})
+@pytest.mark.parametrize("keeps_order", [False, True])
+def test_all_rows_keep_their_own_scores_with_or_without_insertion_order(keeps_order):
+    con = sql_outliers.connect(config={"threads": 8, "preserve_insertion_order": keeps_order})
     con.execute("CREATE TABLE t AS SELECT range::DOUBLE ** 2 AS x FROM range(1, 400000)")
-    scores = "outlier.knn(t, 'x', k := 1, all_rows := true)"
+    con.execute("CREATE VIEW halves AS FROM t WHERE x < 4e10 UNION ALL FROM t WHERE x >= 4e10")
+    scores = "outlier.knn(halves, 'x', k := 1, all_rows := true)"
     wrong = "outlier_score <> greatest(2 * sqrt(x) - 1, 3) OR outlier_rank <> 400000 - greatest(sqrt(x), 2)"
     assert con.execute(f"SELECT count(*), count(*) FILTER ({wrong}) FROM {scores}").fetchall() == [(399999, 0)]
 
@@ -152,6 +166,19 @@ def test_the_order_survives_a_filter_and_the_users_settings():
     rows = query(con, "FROM outlier.knn(t, 'x', k := 1, all_rows := true, scale := 'winsorized') WHERE id <> 2")
     assert column(rows, "x") == [500, 50, 4, 2, None]
     assert call(con, "distance", d=3, fraction=0.7, algorithm="cells")[0]["outlier_score"] == 0.8
+
+
+def test_matrix_products_keep_to_the_threads_allowed_and_then_get_theirs_back(monkeypatch):
+    def blas_threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    con, seen, eigh = sql_outliers.connect(config={"threads": 1}), [], np.linalg.eigh
+    store(con, x=[1, 2, 4, 3, 9, 5], y=[2, 1, 3, 7, 4, 4])
+    call(con, "mahalanobis", "t", ["x", "y"])
+    before = blas_threads()
+    monkeypatch.setattr(np.linalg, "eigh", lambda matrix: seen.append(blas_threads()) or eigh(matrix))
+    call(con, "mahalanobis", "t", ["x", "y"])
+    assert (seen[0], blas_threads()) == ({1}, before)
 
 
 def test_many_threads_on_one_database_get_one_answer():

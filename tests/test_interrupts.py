@@ -10,6 +10,7 @@ import os, signal, threading, time
 import duckdb, sql_outliers
 
 con = sql_outliers.connect(config={{"threads": {threads}, "external_threads": {external}}})
+con.execute("SET enable_progress_bar = false")
 con.execute("CREATE TABLE t AS SELECT random() AS x, random() AS y FROM range(3e6::INTEGER)")
 con.execute("CREATE TABLE few AS SELECT unnest([1, 2, 3, 99]) AS x")
 SLOW = "FROM outlier.iforest(t, ['x', 'y'], trees := 10000)"
@@ -32,6 +33,28 @@ print(con.execute("SELECT x FROM outlier.knn(few, 'x', k := 1, n := 1)").fetchal
 for thread in KERNELS():
     thread.join()
 """
+
+
+SELF_JOINS = """
+import os, signal, threading
+import duckdb, sql_outliers
+
+con = sql_outliers.connect(config={"threads": 2})
+con.execute("SET enable_progress_bar = false")
+con.execute("CREATE TABLE t AS SELECT random() AS x FROM range(90000); CREATE TABLE few AS FROM t LIMIT 3000")
+for call in ("knn({}, 'x', algorithm := 'nested_loop')", "pairs({}, 'x', d := 1e-9)"):
+    threading.Timer(1, os.kill, [os.getpid(), signal.SIGINT]).start()
+    try:
+        con.execute("FROM outlier." + call.format("t")).fetchall()
+    except (KeyboardInterrupt, RuntimeError, duckdb.Error) as error:
+        print("interrupt" in repr(error).lower())
+    con.execute("FROM outlier." + call.format("few")).fetchall()
+"""
+
+
+def test_ctrl_c_in_a_self_join():
+    ended = subprocess.run([sys.executable, "-c", SELF_JOINS], capture_output=True, text=True, timeout=60)
+    assert (ended.returncode, ended.stdout.split()) == (0, ["True", "True"]), ended.stderr
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@
 {% set by_keys = 'GROUP BY ' ~ key_names | join(', ') if keys else '' %}
 {% set low_side, high_side = direction != 'high', direction != 'low' %}
 {# Ruling out the normal values first saves more than it takes to plan, unless there are few. #}
-{% set screens = not (all_rows or reads_once) %}
+{% set screens = question or not (all_rows or reads_once) %}
 {% set minus_infinity = '-' ~ engine.infinity %}
 
 {# Each of many rows, with the row for its keys. A lone row goes first, for engines that keep the order. #}

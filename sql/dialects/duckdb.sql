@@ -70,6 +70,11 @@ typeof((SELECT row({% for name in names %}source.{{ name | identifier }}{{ ', ' 
 {% macro pick(position, values) %}{{ array(values) }}[{{ position }}]{% endmacro %}
 {% macro fail(message, type) %}error({{ message }}){% endmacro %}
 
+{# Python hears a signal only when it runs, so one pair in a million calls it. #}
+{% macro heartbeat(pair) -%}
+{% if namespace %} + CASE WHEN hash({{ pair }}) < {{ 2 ** 44 }} THEN _sql_outliers_heartbeat() ELSE 0 END{% endif %}
+{%- endmacro %}
+
 {% macro rounded(value, scale) %}printf('%.15g', 0 + round({{ value }}, {{ engine.places(value, scale) }})){% endmacro %}
 
 {% macro time_shown(value, type) -%}

@@ -40,6 +40,9 @@
 {% macro is_infinite(x) %}(abs({{ x }}) = {{ engine.infinity }}){% endmacro %}
 {% macro is_not_between(x, low, high) %}({{ x }} > {{ low }} AND {{ x }} < {{ high }}) IS NOT TRUE{% endmacro %}
 
+{# A term that adds 0, for an engine that would not hear Ctrl-C in a long join. `pair` tells its rows apart. #}
+{% macro heartbeat(pair) %}{% endmacro %}
+
 {# A value that later steps join on. #}
 {% macro key(value) %}{{ value }}{% endmacro %}
 {% macro same(left, right) %}{{ left }} IS NOT DISTINCT FROM {{ right }}{% endmacro %}

@@ -17,7 +17,7 @@
 {% set ranked_in = 'PARTITION BY ' ~ each('g#', g) ~ ' ' if per_group and g else '' %}
 {% set is_placed = all_rows and not ranked_in and engine.placed is defined %}
 {# A kernel that sees every row at once ranks them sooner than a window does, and gives them in the source's order. #}
-{% set kernel_ranks = all_rows and uses_kernel and not (g or reference or whole_table) and engine.python_steps == 'duckdb' %}
+{% set kernel_ranks = all_rows and keeps_order and uses_kernel and not (g or reference or whole_table) and engine.python_steps == 'duckdb' %}
 {% set rank = 'place' if is_placed or kernel_ranks else 'rank() OVER (' ~ ranked_in ~ 'ORDER BY score DESC NULLS LAST)' %}
 {% set extras = extras | default({}) %}
 {% set result_columns = ['is_outlier', 'outlier_score', 'outlier_rank', 'outlier_column', 'outlier_expected',

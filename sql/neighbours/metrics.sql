@@ -24,4 +24,4 @@ CASE WHEN abs({{ latitude }}) < 90 THEN cos(radians({{ latitude }})) ELSE 0 END 
 {%- endif %}
 {%- endmacro %}
 
-{% set between = of_gaps('baseline.c# - queries.c#', 'queries') %}
+{% set between = of_gaps('baseline.c# - queries.c#', 'queries') ~ engine.heartbeat('queries.row_id, baseline.row_id') %}

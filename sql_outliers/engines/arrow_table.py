@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from ..errors import OutlierError
 from ..kernels.arrays import Floats
+from ..kernels.blas import blas_within
 from ..kernels.detect.table import Column, Table
 from ..kernels.detect.text_numbers import as_numbers
 from ..kernels.interrupts import stoppable
@@ -34,7 +35,7 @@ def judge_tables(method: str, settings: dict[str, Any], threads: int, parts: lis
     kernel = METHODS[method].table_kernel
     assert kernel is not None
     try:
-        with np.errstate(all="ignore"):  # NaN and Infinity are data here.
+        with blas_within(threads), np.errstate(all="ignore"):  # NaN and Infinity are data here.
             found, problems = stoppable(lambda: kernel(_table(parts), settings, threads)), []
     except OutlierError as error:
         found, problems = {"row_id": []}, [str(error)]

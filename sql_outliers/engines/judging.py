@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from ..kernels.arrays import Floats, Ints, offsets_of, ranks, stable_order
 from ..kernels.batch import Batch, Findings
+from ..kernels.blas import blas_within
 from ..kernels.interrupts import stoppable
 from ..kernels.threads import side_by_side, worth_using
 from ..methods import METHODS
@@ -23,7 +24,7 @@ def judge_batch(
     """A list of findings for each group. `ranked` is for every row of one group, whose ids count from 1."""
     kernel, points = METHODS[method].kernel, spread(batch.rows.columns, options["columns"], column_types(types))
     threads = worth_using(batch.threads, len(points.columns) * batch.rows.size)
-    batch = replace(batch, rows=batch.rows._replace(columns=points.columns), threads=threads)
+    allowed, batch = batch.threads, replace(batch, rows=batch.rows._replace(columns=points.columns), threads=threads)
     options = {**options, "columns": points.names, "types": points.types}
 
     def judge() -> pa.Array:
@@ -33,7 +34,8 @@ def judge_batch(
             return _in_order_of_id(findings, ids[findings.rows], options, points, threads)
         return _by_group(findings, batch, ids, options, points)
 
-    return stoppable(judge)
+    with blas_within(allowed):
+        return stoppable(judge)
 
 
 def fields_of(findings: Findings, options: dict[str, Any], types: list[str], owners: Ints) -> dict[str, pa.Array]:

@@ -54,12 +54,23 @@ def _on_ctrl_c(number: int, frame: FrameType | None) -> None:
     signal.default_int_handler(number, frame)
 
 
+def _heeded_since() -> float:
+    return max(_settled_at, time.monotonic() - _HANDOVER)
+
+
+def heartbeat() -> float:
+    """For a long SQL statement to call now and then, on any thread."""
+    if _pressed_at > _heeded_since():
+        raise KeyboardInterrupt
+    return 0.0
+
+
 def stoppable(work: Callable[[], Result]) -> Result:
     """Run it on a thread of its own, so that this one can leave at once. That one ends at its next task."""
     if _job.get():
         return work()
     job, context, outcome = _Job(), copy_context(), Future[Result]()
-    since = max(_settled_at, time.monotonic() - _HANDOVER)
+    since = _heeded_since()
 
     def run() -> None:
         _job.set(job)

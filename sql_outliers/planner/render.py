@@ -25,6 +25,7 @@ _DEFAULTS = {
     "metric": None,
     "most_pairs": None,
     "reads_once": False,
+    "keeps_order": False,
     "one_column": False,
     "whole_table": False,
 }
@@ -40,10 +41,11 @@ class Spooling(NamedTuple):
 
 
 class Sizing(NamedTuple):
-    """What DuckDB's estimate of a call's rows decides."""
+    """What DuckDB's settings and its estimate of a call's rows decide."""
 
     spooling: Spooling | None = None
     reads_once: bool = False  # whether to store the source, which for a small one is quicker than a second read
+    keeps_order: bool = False  # whether a stored step gives its rows back as they came
 
 
 UNSIZED = Sizing()

@@ -33,10 +33,12 @@ def run_call(con: Any, call: Call, variables: Mapping[str, Any]) -> Answer:
     expect_call()
     with clear_errors():
         # This also ends any result that is only partly fetched, with which DuckDB 2 would refuse con.sql.
-        [(connection,)] = con.execute("SELECT current_connection_id()").fetchall()
+        [(connection, transaction)] = con.execute("SELECT current_connection_id(), current_transaction_id()").fetchall()
+        in_transaction = con.execute("SELECT current_transaction_id()").fetchall() == [(transaction,)]
         sizing = size_up(con, call, database, variables)
         query = plan(call, namespace=namespace, with_tally=call.judges_rows, sizing=sizing)
-        if not call.options.get("all_rows"):  # A CALL is bound once and not twice, but its rows are copied.
+        # A CALL is bound once and not twice, but its rows are copied, and a misspelt name aborts its transaction.
+        if not (call.options.get("all_rows") or in_transaction):
             query = f"CALL query({literal(query)})"
         try:
             # DuckDB looks for data frames among the variables of the code that calls it, so that code gets these.

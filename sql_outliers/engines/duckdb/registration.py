@@ -8,6 +8,7 @@ import duckdb
 from duckdb import DuckDBPyConnection
 
 from ...errors import OutlierError
+from ...kernels.interrupts import heartbeat
 from ...planner.dialect import macros
 from ...planner.quoting import identifier
 from ...planner.render import DEFAULT_NAMESPACE, render
@@ -18,6 +19,7 @@ _registering = threading.Lock()
 # name, function, parameters, result, type. Kernels claim side effects, or a filter could run them twice.
 _UDFS: tuple[tuple[str, Any, Any, str, Any], ...] = (
     ("_sql_outliers_plan", planning.plan_call, ["VARCHAR", "UBIGINT", *["VARCHAR"] * 4], "VARCHAR", "native"),
+    ("_sql_outliers_heartbeat", heartbeat, [], "DOUBLE", "native"),
     ("_sql_outliers_kernel", udfs.call_kernel, None, udfs.FINDINGS_TYPE, "arrow"),
     ("_sql_outliers_ranking_kernel", udfs.call_ranking_kernel, None, udfs.RANKED_FINDINGS_TYPE, "arrow"),
     ("_sql_outliers_table", udfs.call_table_kernel, None, udfs.TABLE_FINDINGS_TYPE, "arrow"),

@@ -54,7 +54,9 @@ def size_up(con: Any, call: Call, owner: str, frames: Mapping[str, Any]) -> Sizi
     chosen, cells = options.get("columns", ()), extents[0].rows * sum(widths.values())
     has_lists = any(widths.get(name.lower(), 1) > 1 for name in chosen)  # which are slow to join on
     is_small = 0 < cells <= _CELLS_WORTH_A_COLUMN * (len(chosen) if is_kernel else 0.1)
-    return Sizing(spooling, not spooling and extents[0].is_known and (is_small or has_lists))
+    order = "SELECT current_setting('preserve_insertion_order')"
+    keeps_order = bool(options.get("all_rows") and con.execute(order).fetchall()[0][0])
+    return Sizing(spooling, not spooling and extents[0].is_known and (is_small or has_lists), keeps_order)
 
 
 def _spooling(
@@ -118,9 +120,10 @@ def _extent(con: Any, name: str, frames: Mapping[str, Any]) -> Extent:
         return Extent(rows, _unnamed(columns), True)
     table = relation(name)
     try:
+        widths = _widths(con.sql(f"FROM {table}"))  # first, since this can fail without aborting a transaction
         [(_, plan)] = con.execute(f"EXPLAIN (FORMAT json) SELECT 1 FROM {table}").fetchall()
         rows = max(_estimates(con, json.loads(plan)), default=0)
-        return Extent(rows, _widths(con.sql(f"FROM {table}")), True)
+        return Extent(rows, widths, True)
     except duckdb.Error:  # A CTE, or something else that only the query can see, may hold the largest table's rows.
         largest = "SELECT estimated_size, column_count FROM duckdb_tables() ORDER BY estimated_size DESC LIMIT 1"
         rows, columns = max(con.execute(largest).fetchall(), default=(0, 0))
