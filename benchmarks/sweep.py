@@ -1,6 +1,6 @@
 """Every function through every interface, on small and large tables.
 
-python benchmarks/sweep.py [ROWS ...]
+python benchmarks/sweep.py [ROWS ...] [FUNCTION ...]
 """
 
 import sqlite3
@@ -117,7 +117,7 @@ def exports(con, lite, path, columns, module):
     )
 
 
-def sweep(rows, folder):
+def sweep(rows, folder, chosen):
     con, lite, path = sql_outliers.connect(), sqlite3.connect(":memory:"), folder / "t.parquet"
     points = inputs.skewed(np.random.default_rng(rows), rows, len(COLUMNS))
     frame = pd.DataFrame(points, columns=COLUMNS).assign(step=np.arange(rows), batch=np.arange(rows) % 20)
@@ -127,7 +127,7 @@ def sweep(rows, folder):
     d = float(sql_outliers.knn(con, "t", COLUMNS, k=10, n=max(rows // 1000, 10)).df()["outlier_score"].min())
     print_header(f"{rows:,} rows", "Function", "SQL", "Python", "Command line", "SQLite")
     for name, (options, module, functions) in calls(d).items():
-        if rows > MOST_ROWS.get(name, rows):
+        if rows > MOST_ROWS.get(name, rows) or name not in (chosen or [name]):
             continue
         times = ours(con, lite, path, name, options)
         cells = list(map(milliseconds, times))
@@ -140,6 +140,7 @@ def sweep(rows, folder):
 
 
 if __name__ == "__main__":
-    for size in map(int, sys.argv[1:] or (1_000, 100_000, 10_000_000)):
+    sizes = [int(word) for word in sys.argv[1:] if word.isdigit()]
+    for size in sizes or (1_000, 100_000, 10_000_000):
         with tempfile.TemporaryDirectory() as scratch:
-            sweep(size, Path(scratch))
+            sweep(size, Path(scratch), [word for word in sys.argv[1:] if not word.isdigit()])

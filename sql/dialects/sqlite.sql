@@ -142,10 +142,10 @@ _sql_outliers_json_members({{ names | json | literal }}{% for name in names %}, 
 
 {# A query of what a Python function returns, with these `fields`. Aggregates first hand it each row of a table: an id, then `values`. #}
 {% macro from_python(function, arguments, collector, id, values, table, fields) %}
-    SELECT {% for field in fields %}_sql_outliers_field(key, '{{ field }}') AS {{ field }}{{ ',\n        ' if not loop.last }}{% endfor %}
+    SELECT {% for field in fields %}CASE WHEN value & {{ 2 ** loop.index0 }} THEN _sql_outliers_field(key, {{ loop.index0 }}) END AS {{ field }}{{ ',\n        ' if not loop.last }}{% endfor %}
 
     FROM json_each(coalesce((
-        SELECT _sql_outliers_run('{{ function }}', {{ arguments | json | literal }}, {{ caller() | trim }},
+        SELECT _sql_outliers_run('{{ function }}', {{ arguments | json | literal }}, '{{ fields | join(' ') }}', {{ caller() | trim }},
             {% for some in values | batch(most_arguments) %}_sql_outliers_{{ collector }}({{ id }}, {{ some | join(', ') }}){{ ' + ' if not loop.last }}{% endfor %})
         FROM {{ table }}
     ), {{ fail('_sql_outliers_problem()', 'TEXT') }}))

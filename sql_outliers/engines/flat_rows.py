@@ -7,10 +7,9 @@ import pyarrow as pa
 
 from ..kernels.arrays import Floats, Ints, runs
 from ..kernels.batch import Batch, Rows
+from ..kernels.row_roles import SOURCE, WEIGHTS
 from . import convert
 from .judging import judge_batch
-
-_SOURCE, _WEIGHTS = 1, 2
 
 
 def by_batch(batches: Any, size: int, left_out: Any = None) -> tuple[Any, Ints]:
@@ -29,11 +28,8 @@ def by_batch(batches: Any, size: int, left_out: Any = None) -> tuple[Any, Ints]:
 def run_flat_kernel(
     method: str, options: dict[str, Any], types: str, threads: int, keys: dict[str, Any], points: list[Floats]
 ) -> tuple[pa.Array, Ints]:
-    """The findings, and the batch of each. `keys` may have the rows' row_id, batch and role.
-
-    A role is 0 in the reference, 1 in the source, and 2 for a batch's weights.
-    """
-    is_weight = keys["role"] == _WEIGHTS if options.get("scale", "none") != "none" else None
+    """The findings, and the batch of each. `keys` may have the rows' row_id, batch and role."""
+    is_weight = keys["role"] == WEIGHTS if options.get("scale", "none") != "none" else None
     order, offsets = by_batch(keys.get("batch"), points[0].shape[-1], is_weight)
     weights = None
     if is_weight is not None:
@@ -41,7 +37,7 @@ def run_flat_kernel(
         homes = keys["batch"][is_weight].astype(np.int64) if "batch" in keys else np.zeros(is_weight.sum(), np.int64)
         weights[homes] = np.column_stack([column[is_weight] for column in points])
     rows = Rows([np.ascontiguousarray(column[..., order]) for column in points], offsets)
-    batch = Batch(rows, keys["role"][order] == _SOURCE if options.get("reference") else None, weights, threads)
+    batch = Batch(rows, keys["role"][order] == SOURCE if options.get("reference") else None, weights, threads)
     ids = keys["row_id"][order] if "row_id" in keys else None
     findings, starts = convert.unlist(judge_batch(method, options, types, batch, ids))
     return findings, runs(starts)

@@ -9,7 +9,7 @@ from typing import Any
 import jinja2
 
 from .. import limits
-from ..kernels import noise
+from ..kernels import noise, row_roles
 from ..methods import METHODS, SCALARS, wording
 from ..methods.options import Option
 from .quoting import identifier, literal, relation, spark_literal
@@ -33,9 +33,8 @@ def _environment(for_spark: bool) -> jinja2.Environment:
         templates.filters.update(literal=spark_literal, relation=str)
     templates.filters.update(json=json.dumps, described=described, sentence=_sentence, leading=_leading)
     templates.filters.update(each_of=lambda values, macro: list(map(macro, values)))
-    templates.globals.update(
-        each=each, several=_several, methods=METHODS, scalars=SCALARS, wording=wording, noise=noise, limits=limits
-    )
+    templates.globals.update(each=each, several=_several, methods=METHODS, scalars=SCALARS)
+    templates.globals.update(wording=wording, noise=noise, limits=limits, row_roles=row_roles)
     return templates
 
 

@@ -1,14 +1,14 @@
-{# Streams every group's points to a kernel. A row's role is 0 in the reference, 1 in the source, and 2 for a group's weights. #}
+{# Streams every group's points to a kernel. #}
 {% set weighted, keys = scale != 'none', several('g#', g) %}
 {% set values = ['batch'] * (g > 0) + ['role'] * (weighted or reference is not none) + several('x#', m) %}
 {% if g %}
 {{ engine.batches('points', keys) }},
 {% endif %}
 kernel_rows AS (
-    SELECT {{ 'batch, ' if g }}{{ 'is_source' if reference else 1 }}::TINYINT AS role, {{ each('x#', m) }} FROM {{ engine.in_batches('points', keys) }}
+    SELECT {{ 'batch, ' if g }}{{ 'is_source' if reference else row_roles.SOURCE }}::TINYINT AS role, {{ each('x#', m) }} FROM {{ engine.in_batches('points', keys) }}
     {% if weighted %}
     UNION ALL
-    SELECT {{ 'batch, ' if g }}2::TINYINT, {{ each('w#', m) }} FROM {{ engine.in_batches('weights', keys) }}
+    SELECT {{ 'batch, ' if g }}{{ row_roles.WEIGHTS }}::TINYINT, {{ each('w#', m) }} FROM {{ engine.in_batches('weights', keys) }}
     {% endif %}
 ),
 scores AS MATERIALIZED (

@@ -1,8 +1,7 @@
-{# Hands every group's points to a kernel at once, which answers with the columns of `scores`.
-   A row's role is 0 in the reference, 1 in the source, and 2 for a group's weights. #}
+{# Hands every group's points to a kernel at once, which answers with the columns of `scores`. #}
 {% set weighted = scale != 'none' %}
 {% set keys = ['batch'] * (g > 0) + ['role'] * (weighted or reference is not none) %}
-{% set fields = ['tally', 'baseline_rows', 'score', 'detail', 'blame', 'expected', 'low', 'high', 'reason', 'row_id'] %}
+{% set fields = fields_read | default(['tally', 'baseline_rows', 'score', 'detail', 'blame', 'expected', 'low', 'high', 'reason', 'row_id']) %}
 {% macro rows_of(table, id, role, pattern) %}
     SELECT {{ id }} AS row_id, {{ 'batch, ' if g }}{{ role }} AS role, {{ each(pattern, m) }}
     FROM {{ table }}{{ ' CROSS JOIN batches ON ' ~ engine.same_group(table, 'batches', g) if g }}
@@ -13,10 +12,10 @@
 {% endcall %},
 {% endif %}
 kernel_rows AS (
-{{ rows_of('points', 'row_id', 'is_source' if reference else 1, 'x#') }}
+{{ rows_of('points', 'row_id', 'is_source' if reference else row_roles.SOURCE, 'x#') }}
     {% if weighted %}
     UNION ALL
-{{ rows_of('weights', 0, 2, 'w#') }}
+{{ rows_of('weights', 0, row_roles.WEIGHTS, 'w#') }}
     {% endif %}
 ),
 {% call engine.stored('batch_scores' if g else 'scores') %}

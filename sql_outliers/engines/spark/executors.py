@@ -6,6 +6,7 @@ import numpy as np
 
 from ...kernels.arrays import Floats
 from ...kernels.parts import Candidates, Copies, Search, find_candidates, find_witnesses
+from ...kernels.row_roles import REFERENCE, SOURCE
 from .blocks import Points, as_batch
 
 
@@ -28,7 +29,7 @@ class Work(NamedTuple):
     has_reference: bool
 
     def candidates(self, level: float, top: int | None, by_rank: bool, most: int, part: Points) -> PartCandidates:
-        batch = as_batch(part, self.weights, part["role"] == 1 if self.has_reference else None)
+        batch = as_batch(part, self.weights, part["role"] == SOURCE if self.has_reference else None)
         found = find_candidates(batch, self.search, level, top, judge_reference=by_rank)
         size = len(found.rows)
         if size > most:
@@ -38,7 +39,7 @@ class Work(NamedTuple):
     def witnesses(self, shared: Any, most: int, part: Points) -> PartWitnesses:
         """`shared` is a broadcast of the candidates and their reaches."""
         candidates, reaches = shared.value
-        points = np.concatenate([candidates, part[part["role"] == 0] if self.has_reference else part])
+        points = np.concatenate([candidates, part[part["role"] == REFERENCE] if self.has_reference else part])
         batch = as_batch(points, self.weights, np.arange(len(points)) < len(candidates))
         rows, sizes, copies = find_witnesses(batch, self.search, reaches, np.isin(points["id"], candidates["id"]))
         by_id = {present: (points["id"][firsts], counts) for present, (firsts, counts) in copies.items()}

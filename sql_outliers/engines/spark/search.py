@@ -15,6 +15,7 @@ from ...errors import OutlierError
 from ...kernels.arrays import Floats, Ints
 from ...kernels.batch import Batch
 from ...kernels.parts import Copies, Search, explain_with_copies
+from ...kernels.row_roles import SOURCE, WEIGHTS
 from ...methods import METHODS
 from ...methods.display import column_types
 from .. import convert
@@ -36,7 +37,7 @@ class Searcher:
         self._width, self._has_reference = len(options["columns"]), bool(options["reference"])
         self._weights = None
         if options["scale"] != "none":
-            found = records(rows.where("role = 2").toArrow())["x"]
+            found = records(rows.where(f"role = {WEIGHTS}").toArrow())["x"]
             self._weights = found.copy() if len(found) else np.ones((1, self._width))
         bounding = METHODS[method].bounding
         assert bounding is not None
@@ -45,7 +46,7 @@ class Searcher:
         self._most = MOST_VALUES // (witnesses + 2) // (self._width + 1)
         self._part_count = task_count(rows, size)
         self._parts = cut_into_parts(
-            rows.where("role < 2"), size, int(not self._has_reference), options["metric"], self._weights
+            rows.where(f"role <> {WEIGHTS}"), size, int(not self._has_reference), options["metric"], self._weights
         )
 
     def findings(self) -> Any:
@@ -90,7 +91,7 @@ class Searcher:
         sizes: Counter[tuple[int, ...]] = Counter()
         for answer in answers:
             sizes.update(answer.sizes)
-        batch = as_batch(points, self._weights, points["role"] == 1 if self._has_reference else None)
+        batch = as_batch(points, self._weights, points["role"] == SOURCE if self._has_reference else None)
         batch = replace(batch, wanted=np.arange(len(points)) < len(candidates), populations=sizes, cleared=cleared)
         return self._judged(batch, points["id"], _joined(answers, points["id"]))
 

@@ -3,6 +3,8 @@
 import json
 from typing import Any
 
+import numpy as np
+
 from .collectors import Numbers, Values
 from .driver import INTERRUPTED
 
@@ -14,7 +16,7 @@ class Exchange:
         """`can_raise` says whether the driver passes on an exception from a function."""
         self._can_raise = can_raise
         self._collected: list[Numbers | Values] = []
-        self._answer: dict[str, list[Any]] = {}
+        self._answer: list[list[Any]] = []
         self._problem = ""
 
     def numbers(self) -> Numbers:
@@ -25,15 +27,15 @@ class Exchange:
         self.forget()
         return Values(self._collected)
 
-    def run(self, function: str, arguments: str, types: str | None, _: object) -> str | None:
-        """A JSON array with an item for each row of the answer, or NULL if there is a problem."""
+    def run(self, function: str, arguments: str, fields: str, types: str | None, _: object) -> str | None:
+        """NULL if there is a problem. Else a JSON array with each row's bits for the `fields` that are worth a call."""
         from .python_steps import STEPS
 
         parts = [collector.read() for collector in self._collected]
         self.forget()
         ids, columns = parts[0][0] if parts else [], [column for _, some in parts for column in some]
         try:
-            self._answer = STEPS[function](ids, columns, types, **json.loads(arguments))
+            answer = STEPS[function](ids, columns, types, **json.loads(arguments))
         except KeyboardInterrupt:
             if self._can_raise:
                 raise
@@ -42,10 +44,12 @@ class Exchange:
         except Exception as error:  # sqlite3 would drop the text.
             self._problem = str(error) or repr(error)
             return None
-        return "[" + ",".join("0" * len(self._answer["row_id"])) + "]"
+        self._answer = [answer.get(name, []) for name in fields.split()]
+        is_filled = (np.not_equal(np.fromiter(column, object), np.array(None)) for column in self._answer)
+        return json.dumps(np.sum([mask << bit for bit, mask in enumerate(is_filled)], axis=0).tolist())
 
-    def field(self, row: int, name: str) -> Any:
-        return self._answer[name][row]
+    def field(self, row: int, place: int) -> Any:
+        return self._answer[place][row]
 
     def problem(self) -> str:
         return self._problem
@@ -53,4 +57,4 @@ class Exchange:
     def forget(self) -> None:
         """Free what an earlier query left."""
         self._collected.clear()
-        self._answer = {}
+        self._answer = []

@@ -23,7 +23,7 @@ _THREADS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else
 def _kernel(ids: Ints, columns: list[Floats], types: str, method: str, options: Any, keys: list[str]) -> Columns:
     """`keys` name the columns that come before the point's."""
     if not len(ids):
-        return {"row_id": []}
+        return {}
     named = {"row_id": ids, **dict(zip(keys, columns, strict=False))}
     findings, batches = run_flat_kernel(method, options, types, _THREADS, named, columns[len(keys) :])
     return _as_lists(findings) | {"batch": batches.tolist()}
@@ -49,7 +49,7 @@ def _table(
 
 def _reasons(ids: Ints, columns: list[Floats], types: str, options: Any) -> Columns:
     if not len(ids):
-        return {"row_id": []}
+        return {}
     blame, noted, *numbers = columns
     sentences = explain_ranges(options, column_types(types), blame.astype(np.int64) - 1, noted > 0, *numbers)
     return {"row_id": ids.tolist(), "sentence": sentences.tolist()}

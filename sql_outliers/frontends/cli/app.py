@@ -1,5 +1,6 @@
 """The commands. Help must be quick, so what they need is imported when one runs."""
 
+import gc
 import io
 import os
 import sys
@@ -30,6 +31,7 @@ _DIALECT = choice("dialect", "The engine to write for.", *DIALECTS)
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # Imports make many objects and no garbage.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
