@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import cycle, islice
 from pathlib import Path
 
 from timing import print_header, print_row
@@ -39,6 +40,18 @@ def measure_memory(rows, width):
     print_row(f"{rows:,} × {width}", f"{(memory('VmHWM') - before) / (8 * rows * width):.1f}×")
 
 
+def many_calls():
+    """Each call has other arguments, so the planner's cache fills up too."""
+    con = sql_outliers.connect()
+    con.execute("CREATE TABLE t AS SELECT random() AS x, random() AS y FROM range(100)")
+    methods = ("zscore", "mad", "mahalanobis", "knn", "lof", "iforest", "detect")
+    print_header("Resident memory over many calls", "Calls", "MB")
+    for done, method in enumerate(islice(cycle(methods), 10_000), 1):
+        con.execute(f"FROM outlier.{method}(t, ['x', 'y'], threshold := {1 + done / 10_000})").fetchall()
+        if done in (1_000, 5_000, 10_000):
+            print_row(f"{done:,}", memory("VmRSS") // 10**6)
+
+
 def start(label, cache):
     began = time.perf_counter()
     subprocess.run([sys.executable, "-c", SMALL_QUERY], env={**os.environ, "NUMBA_CACHE_DIR": cache}, check=True)
@@ -56,3 +69,4 @@ if __name__ == "__main__":
         with tempfile.TemporaryDirectory() as folder:
             start("The first ever, which compiles", folder)
             start("A later one", folder)
+        many_calls()

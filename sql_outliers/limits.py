@@ -5,8 +5,7 @@ MOST_COLUMNS_IN_A_SELF_JOIN = 100
 MOST_LIST_ITEMS = 8_192
 MOST_K = 10_000
 MOST_LOF_K = 1_000
-MOST_PERIOD = 100_000
-MOST_HISTORY = 1_000
+MOST_LOOKBACK = 1_000_000  # a series' period times its history
 
 # Pairs of rows, for what runs as a self-join.
 MOST_PAIRS_COMPARED = 10**10

@@ -9,6 +9,7 @@ SCRIPT = """
 import os, signal, threading, time
 import duckdb, sql_outliers
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
 con = sql_outliers.connect(config={{"threads": {threads}, "external_threads": {external}}})
 con.execute("SET enable_progress_bar = false")
 con.execute("CREATE TABLE t AS SELECT random() AS x, random() AS y FROM range(3e6::INTEGER)")
@@ -39,6 +40,7 @@ SELF_JOINS = """
 import os, signal, threading
 import duckdb, sql_outliers
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
 con = sql_outliers.connect(config={"threads": 2})
 con.execute("SET enable_progress_bar = false")
 con.execute("CREATE TABLE t AS SELECT random() AS x FROM range(90000); CREATE TABLE few AS FROM t LIMIT 3000")

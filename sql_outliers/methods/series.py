@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from ..errors import OutlierError
+from ..limits import MOST_LOOKBACK
 from .method import Method, Options
 from .one_column import ONE_COLUMN, prepare_one_column
 from .options import ALL_ROWS, GROUP_BY, amount, count, names
@@ -10,15 +11,13 @@ from .options import ALL_ROWS, GROUP_BY, amount, count, names
 if TYPE_CHECKING:
     from ..kernels.batch import Batch, Findings
 
-_LARGEST_MEMORY = 1_000_000
-
 
 def _prepare(options: Options) -> Options:
     period, history = options["period"], options["history"]
     if len(options["order_by"]) != 1:
         raise OutlierError("order_by must be one column of times or numbers. Combine several in a CTE or view.")
-    if period * history > _LARGEST_MEMORY:
-        raise OutlierError(f"period × history may be {_LARGEST_MEMORY:,} at most, but it is {period * history:,}.")
+    if period * history > MOST_LOOKBACK:
+        raise OutlierError(f"period × history may be {MOST_LOOKBACK:,} at most, but it is {period * history:,}.")
     too_few = f"a series needs {3 * period + 20} earlier values with period {period}, and has {{rows}} so far"
     return {
         **prepare_one_column(options, too_few),
@@ -50,9 +49,9 @@ SERIES = Method(
             "period",
             "How many steps of order_by a season takes, such as 7 for days in a week.",
             1,
-            maximum=_LARGEST_MEMORY,
+            maximum=MOST_LOOKBACK,
         ),
-        count("history", "How many earlier seasons to take the median of.", 8, minimum=3, maximum=_LARGEST_MEMORY),
+        count("history", "How many earlier seasons to take the median of.", 8, minimum=3, maximum=MOST_LOOKBACK),
         amount("threshold", "Flag values more robust standard deviations away than this.", 3.5),
         amount("min_change", "Ignore differences smaller than this."),
         *ONE_COLUMN,
