@@ -23,6 +23,13 @@ def test_an_option_past_its_limit(con, method, columns, options, message):
         getattr(sql_outliers, method)(con, "t", columns, **options)
 
 
+@on("sqlite3")
+def test_more_columns_than_sqlite_can_plan(con):
+    columns = store_points(con, np.eye(12, 1000))
+    with pytest.raises(sql_outliers.OutlierError, match="Choose 300 columns or fewer"):
+        sql_outliers.zscore(con, "t", columns)
+
+
 @on("duckdb", "sqlite3", "plain_postgres")
 @pytest.mark.parametrize("all_rows", [False, True])
 def test_too_many_rows_for_a_nested_loop(con, all_rows):

@@ -16,6 +16,7 @@ INTERRUPTED = "Stopped by Ctrl-C."
 
 # The dialect's `fail` gets its message quoted, as a bad JSON path.
 _OUR_MESSAGE = re.compile(r"'sql_outliers: (.*)'\Z", re.DOTALL)
+_TOO_WIDE = re.compile("Expression tree is too large|too many columns in result set")
 
 
 def is_apsw(con: Any) -> bool:
@@ -107,4 +108,5 @@ def _clear_errors() -> Iterator[None]:
         ours = _OUR_MESSAGE.search(str(error))
         if ours and ours[1] == INTERRUPTED:
             raise KeyboardInterrupt from None
-        raise OutlierError(ours[1].replace("''", "'") if ours else f"SQLite: {error}") from None
+        remedy = ". Choose 300 columns or fewer, or use DuckDB." if _TOO_WIDE.search(str(error)) else ""
+        raise OutlierError(ours[1].replace("''", "'") if ours else f"SQLite: {error}{remedy}") from None
