@@ -1,4 +1,5 @@
 import math
+import sqlite3
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ import pytest
 from support import WEATHER, by_id, call, column, query, store
 
 import sql_outliers
+from sql_outliers.frontends.roles import uses_of
 
 
 def detect(con, source="t", columns=None, **options):
@@ -227,3 +229,14 @@ def test_flights(con, data):
 def test_penguins(con, data):
     result = sql_outliers.detect(con, data / "tables" / "penguins.csv")
     assert (len(result), result.judged, result.unjudged) == (0, 342, 2)
+
+
+@pytest.mark.parametrize("connect", [duckdb.connect, sqlite3.connect])
+def test_a_result_carries_its_profile_and_needs_no_second_read(connect):
+    con = connect(":memory:")
+    con.execute("CREATE TABLE t (x DOUBLE, unit TEXT)")
+    con.executemany("INSERT INTO t VALUES (?, 'kg')", np.random.default_rng(0).normal(size=(50, 1)).tolist())
+    wanted, result = sql_outliers.profile(con, "t").fetchall(), sql_outliers.detect(con, "t")
+    assert uses_of(sql_outliers.detect(con, "t", all_rows=True)) == wanted
+    con.close()
+    assert uses_of(result) == wanted

@@ -27,7 +27,7 @@ def test_an_option_past_its_limit(con, method, columns, options, message):
 def test_more_columns_than_sqlite_can_plan(con):
     columns = store_points(con, np.eye(12, 1000))
     with pytest.raises(sql_outliers.OutlierError, match="Choose 300 columns or fewer"):
-        sql_outliers.zscore(con, "t", columns)
+        call(con, "zscore", "t", columns)
 
 
 @on("duckdb", "sqlite3", "plain_postgres")

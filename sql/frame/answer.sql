@@ -8,9 +8,9 @@ result AS (
     WHERE source._outlier_key = found._outlier_key
 )
 {% if with_tally %}
-SELECT *, NULL AS _outlier_judged, NULL AS _outlier_unjudged FROM result
+SELECT *, NULL AS _outlier_judged, NULL AS _outlier_unjudged, NULL AS _outlier_profile FROM result
 UNION ALL
-SELECT {{ 'NULL, ' * (own_columns + result_columns) | length }}coalesce(judged, 0), coalesce(unjudged, 0) FROM tally
+SELECT {{ 'NULL, ' * (own_columns + result_columns) | length }}coalesce(judged, 0), coalesce(unjudged, 0), {{ 'profile' if whole_table else 'NULL' }} FROM tally
 ORDER BY outlier_score DESC NULLS LAST, _outlier_judged NULLS FIRST
 {% else %}
 SELECT * FROM result

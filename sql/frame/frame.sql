@@ -95,6 +95,9 @@ source_scores AS (
         {% if with_tally %}
         sum(tally) FILTER (WHERE score IS NULL) AS unjudged,
         {% endif %}
+        {% if with_tally and whole_table %}
+        max(profile) AS profile,
+        {% endif %}
         {{ engine.at_highest('reason', 'coalesce(baseline_rows, -1)', 'verdicts', 'score IS NULL') }} AS obstacle
     FROM verdicts
 {% endblock %}

@@ -18,7 +18,7 @@ from . import convert
 
 _PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _FIELDS: dict[str, type] = {"row_id": int, "tally": int, "score": float, "expected": float, "low": float, "high": float}
-_TEXT_FIELDS = ("name", "label", "reason", "batch", "verdict")
+_TEXT_FIELDS = ("name", "label", "reason", "batch", "verdict", "profile")
 
 
 def run_table_kernel(method: str, options: str, threads: int, source: pa.Array, reference: pa.Array) -> pa.Array:

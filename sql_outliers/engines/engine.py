@@ -19,6 +19,7 @@ class Answer(NamedTuple):
     table: "pa.Table"
     judged: int | None = None  # None for a function that does not judge rows
     unjudged: int | None = None
+    profile: str | None = None  # detect's account of the columns, as JSON
     rows: list[tuple[Any, ...]] | None = None  # the same, where the engine's values need not have one type a column
 
 

@@ -39,7 +39,7 @@ class Result:
     """The rows of a finished call. The counts are None for functions that do not judge rows."""
 
     def __init__(self, answer: Answer, origin: Origin | None = None) -> None:
-        self._table, self.judged, self.unjudged, self._rows = answer
+        self._table, self.judged, self.unjudged, self.profile_json, self._rows = answer
         self._origin = origin
 
     @property

@@ -1,5 +1,6 @@
 """Which columns a call of detect checked."""
 
+import json
 from dataclasses import replace
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -36,6 +37,9 @@ _uses: WeakKeyDictionary[Result, list[Use]] = WeakKeyDictionary()
 
 
 def uses_of(result: Result) -> list[Use]:
+    """With all_rows, an answer may have no last row to carry them, and then the source is read again."""
+    if result.profile_json:
+        return [Use(*row) for row in json.loads(result.profile_json)]
     return _uses.get(result) or _uses.setdefault(result, _profile(result.origin))
 
 

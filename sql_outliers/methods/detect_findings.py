@@ -1,5 +1,6 @@
 """Turns what `detect` found into rows with reasons."""
 
+import json
 from collections import Counter
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from ..kernels.detect.plan import Plan
 from ..kernels.detect.run import Detection, detect
 from ..kernels.detect.table import Table
 from . import display, wording
-from .detect_profile import listed, plan_for
+from .detect_profile import describe, listed, plan_for
 from .method import Options
 from .typos import typing_errors
 
@@ -43,7 +44,8 @@ def find_errors(table: Table, options: Options, threads: int) -> dict[str, Any]:
     if not all_rows:
         rows = np.concatenate([rows, unjudged[:1], normal[:1]])
         tallies = np.append(tallies, [len(part) for part in (unjudged, normal) if len(part)]).astype(np.int64)
-    names, reasons, labels = np.full((3, len(rows)), None, object)
+    names, reasons, labels, profile = np.full((4, len(rows)), None, object)
+    profile[:1] = json.dumps(describe(plan, found.cells))  # which saves a picture or a command a second read
     numbers = np.full((3, len(rows)), np.nan)
     for entry in np.flatnonzero(np.isin(rows, list(notes))).tolist():
         first, *others = notes[rows[entry]]
@@ -58,6 +60,7 @@ def find_errors(table: Table, options: Options, threads: int) -> dict[str, Any]:
     result = {
         "row_id": rows,
         "tally": tallies,
+        "profile": profile,
         "score": scores[rows],
         "name": names,
         "reason": reasons,

@@ -28,17 +28,18 @@ def listed(names: Sequence[str]) -> str:
 
 def describe_columns(table: Table, options: Options) -> dict[str, Any]:
     plan = plan_for(table, options)
+    names, roles, reasons = zip(*describe(plan, Cells(table, plan) if plan.measures else None), strict=True)
+    return {"row_id": np.arange(len(names)), "name": names, "label": roles, "reason": reasons}
+
+
+def describe(plan: Plan, cells: Cells | None) -> list[tuple[str, str, str]]:
+    """Each column's name, role and reason."""
     uses: dict[str, list[str]] = {name: [] for name in plan.roles}
     for column in plan.spelt:
         uses[column.name].append("checked for misspellings")
-    if plan.measures:
-        _describe_measures(Cells(table, plan), uses)
-    return {
-        "row_id": np.arange(len(uses)),
-        "name": list(uses),
-        "label": [role.name for role in plan.roles.values()],
-        "reason": ["; ".join([role.why, *(uses[name] or ["skipped"])]) for name, role in plan.roles.items()],
-    }
+    if cells:
+        _describe_measures(cells, uses)
+    return [(name, role.name, "; ".join([role.why, *(uses[name] or ["skipped"])])) for name, role in plan.roles.items()]
 
 
 def _describe_measures(cells: Cells, uses: dict[str, list[str]]) -> None:

@@ -68,8 +68,8 @@ def plan(
 ) -> str:
     """The call's SQL. Without a `namespace` it uses nothing registered unless it needs a kernel.
 
-    `with_tally` adds the counts of rows judged and not judged in a last row of their own. With all_rows, DuckDB
-    needs none.
+    `with_tally` adds a last row, with the counts of rows judged and not judged, and detect's profile. With all_rows,
+    DuckDB needs none.
     """
     template, tables, values = _values(call)
     values |= {"with_tally": with_tally, "layout": layout, **sizing._asdict()}

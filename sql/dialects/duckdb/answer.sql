@@ -38,7 +38,8 @@ SELECT * FROM (
     SELECT * FROM result
     {% if with_tally %}
     UNION ALL BY NAME
-    SELECT coalesce(judged, 0)::BIGINT AS _outlier_judged, coalesce(unjudged, 0)::BIGINT AS _outlier_unjudged FROM tally
+    SELECT coalesce(judged, 0)::BIGINT AS _outlier_judged, coalesce(unjudged, 0)::BIGINT AS _outlier_unjudged
+        {{- ', profile AS _outlier_profile' if whole_table }} FROM tally
     {% endif %}
     UNION ALL BY NAME
     SELECT CAST(error(problem) AS BOOLEAN) AS is_outlier

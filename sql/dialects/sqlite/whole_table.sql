@@ -18,6 +18,6 @@ table_rows(row_id, {{ each('v#', width) }}) AS (
 {% call engine.from_python(
     'table', dict(method=method, options=options, source=layout.columns, reference=layout.reference_columns),
     'values', 'row_id', several('v#', width), 'table_rows',
-    ['row_id', 'tally', 'score', 'expected', 'low', 'high', 'name', 'label', 'reason', 'batch', 'verdict'],
+    ['row_id', 'tally', 'score', 'expected', 'low', 'high', 'name', 'label', 'reason', 'batch', 'verdict', 'profile'],
 ) %}NULL{% endcall %}
 {% endcall %}

@@ -23,7 +23,7 @@ from .sizing import size_up
 __all__ = ["append_rows", "create_view", "open_file", "register", "run_call", "run_sql", "table_names"]
 
 _SPARE_NAMESPACE = "_sql_outliers"
-_TALLY = ["_outlier_judged", "_outlier_unjudged"]
+_TALLY = ["_outlier_judged", "_outlier_unjudged", "_outlier_profile"]
 
 _homes: "weakref.WeakKeyDictionary[Any, tuple[str, str]]" = weakref.WeakKeyDictionary()
 
@@ -50,7 +50,8 @@ def run_call(con: Any, call: Call, variables: Mapping[str, Any]) -> Answer:
     if call.options["all_rows"]:
         unjudged = table["is_outlier"].null_count
         return Answer(table, len(table) - unjudged, unjudged)
-    return Answer(table.slice(0, len(table) - 1).drop_columns(_TALLY), *(table[name][-1].as_py() for name in _TALLY))
+    tally = _TALLY if call.method.table_kernel else _TALLY[:2]
+    return Answer(table.slice(0, len(table) - 1).drop_columns(tally), *(table[name][-1].as_py() for name in tally))
 
 
 def run_sql(con: Any, statements: str) -> Answer:

@@ -13,7 +13,8 @@ FINDINGS_TYPE = (
 RANKED_FINDINGS_TYPE = FINDINGS_TYPE.replace("point DOUBLE[]", "place BIGINT")
 TABLE_FINDINGS_TYPE = (
     "STRUCT(problem VARCHAR, findings STRUCT(row_id BIGINT, tally BIGINT, score DOUBLE, expected DOUBLE, "
-    "low DOUBLE, high DOUBLE, name VARCHAR, label VARCHAR, reason VARCHAR, batch VARCHAR, verdict VARCHAR)[])"
+    "low DOUBLE, high DOUBLE, name VARCHAR, label VARCHAR, reason VARCHAR, batch VARCHAR, verdict VARCHAR, "
+    "profile VARCHAR)[])"
 )
 COMPUTED_TYPE = "STRUCT(batch BIGINT, rows BIGINT, test DOUBLE[])[]"
 

@@ -30,17 +30,17 @@ def run_call(con: Any, call: Call, variables: Mapping[str, Any]) -> Answer:
     finally:
         with suppress(OutlierError):  # An interrupt lasts until the user's own cursors are closed.
             fetch(con, "SELECT _sql_outliers_forget()")
-    counts = (None, None)
+    tally = (None, None, None)
     if call.judges_rows:
-        names, counts, verdict = names[:-2], rows.pop()[-2:], names.index("is_outlier")
+        names, tally, verdict = names[:-3], rows.pop()[-3:], names.index("is_outlier")
         truth = {0: False, 1: True, None: None}
-        rows = [(*row[:verdict], truth[row[verdict]], *row[verdict + 1 : -2]) for row in rows]
+        rows = [(*row[:verdict], truth[row[verdict]], *row[verdict + 1 : -3]) for row in rows]
     if packed := _JSON_COLUMNS.get(call.name):
         rows = [
             tuple(json.loads(value) if name in packed else value for name, value in zip(names, row, strict=True))
             for row in rows
         ]
-    return Answer(as_table(names, rows), *counts, rows)
+    return Answer(as_table(names, rows), *tally, rows)
 
 
 def run_sql(con: Any, statements: str) -> Answer:
