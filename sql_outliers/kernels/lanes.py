@@ -218,6 +218,14 @@ def _four_dots(_: Any, target: Any, block: Any, queries: Any, chosen: Any) -> An
     return types.none(target, block, queries, chosen), emit
 
 
+def _align_stack(_: Any) -> Any:
+    def emit(_: Any, builder: Any, __: Any, ___: Any) -> None:
+        builder.function.attributes.alignstack = 64
+        builder.function.attributes.add("nounwind")  # llvmlite writes no attributes unless one is a plain word.
+
+    return types.none(), emit
+
+
 def _insert_sorted(builder: Any, ascending: Any, value: Any) -> Any:
     width = ascending.type.count
     shifted = _shuffle(builder, ascending, value, [width, *range(width - 1)])
@@ -247,3 +255,5 @@ first_lanes = _on_integer(_first_lanes)  # the bits of the first so many lanes o
 append_bits: Any = intrinsic(_append_bits)
 # (4 blocks of results, axes x BLOCK float32 points, float32 queries, the rows of up to 4 of them)
 four_dots: Any = intrinsic(_four_dots)
+# For a kernel with more lanes than registers. Spilling them to an unaligned stack can halve its speed.
+align_stack: Any = intrinsic(_align_stack)

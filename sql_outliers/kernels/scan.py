@@ -16,7 +16,7 @@ from .boxes import block_distances
 from .compiled import helper, kernel, widen
 from .convoy import LOG_ROOM, MOST_NEEDED, search_together
 from .cutoff import Cutoff, level_of, offer
-from .lanes import BLOCK, at_most, count_bits, first_bit, first_lanes
+from .lanes import BLOCK, align_stack, at_most, count_bits, first_bit, first_lanes
 from .search import Probe, count_within, find_nearest, sort_smallest, take_from_convoy
 from .shortlist import CLEARED, QUERIES_AT_ONCE, Shadow, Shortlists, fill_shortlists
 from .tree import END, GROUP, LEFT, PARENT, SOLID, START, WHOLE, Tree, weights_row
@@ -219,6 +219,7 @@ def scan(
     counter: Ints,
 ) -> None:
     """With pruning, results are packed. Without it they go in the queries' order or, for NEIGHBOURS, in the visits'."""
+    align_stack()
     stride = 1 + min(len(visits.homes) // 1000, 15)
     for _ in range(0, len(visits.homes), stride):
         first = fetch_add(counter, 0, stride)

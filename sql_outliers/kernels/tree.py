@@ -12,6 +12,7 @@ from .compiled import helper, kernel, widen
 from .lanes import (
     BLOCK,
     QUAD,
+    align_stack,
     append_bits,
     below,
     count_bits,
@@ -228,6 +229,7 @@ def _partition(tree: Tree, start: int, end: int, axis: int, value: float, strays
 def _grow(
     tree: Tree, tops: Ints, depth: int, counter: Ints, used: Ints, pending: Ints, strays: Ints, sample: Floats
 ) -> None:
+    align_stack()
     nodes = tree.nodes
     for _ in range(len(tops)):
         task = fetch_add(counter, 0, 1)
