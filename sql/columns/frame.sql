@@ -12,7 +12,7 @@
 {% set keys = key_names | leading %}
 {% set by_keys = 'GROUP BY ' ~ key_names | join(', ') if keys else '' %}
 {% set low_side, high_side = direction != 'high', direction != 'low' %}
-{# Ruling out the normal values first saves more than it takes to plan, unless there are few. #}
+{# Ruling out the normal values first saves more than it takes to plan, unless there are few. A picture draws the bounds. #}
 {% set screens = question or not (all_rows or reads_once) %}
 {% set minus_infinity = '-' ~ engine.infinity %}
 
