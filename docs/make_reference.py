@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
+from sql_outliers.core.options import Option
 from sql_outliers.methods import METHODS, SCALARS
-from sql_outliers.methods.options import Option
 from sql_outliers.planner.dialect import described
 
 _FUNCTIONS = [*METHODS.values(), *SCALARS.values()]

@@ -8,20 +8,20 @@ from .methods import METHODS
 
 if TYPE_CHECKING:
     from .engines.duckdb.registration import connect
-    from .frontends.checks import assert_no_outliers, check
-    from .frontends.functions import create_view, register, sql
-    from .frontends.result import Result
+    from .frontends.api.functions import create_view, register, sql
+    from .frontends.api.result import Result
+    from .frontends.checks.run import assert_no_outliers, check
 
 # Imported on first use, so that the command line's help need not wait for DuckDB.
 _HOMES = {
     "connect": "engines.duckdb.registration",
-    "register": "frontends.functions",
-    "create_view": "frontends.functions",
-    "check": "frontends.checks",
-    "assert_no_outliers": "frontends.checks",
-    "sql": "frontends.functions",
-    "load_ipython_extension": "frontends.notebook",
-    "Result": "frontends.result",
+    "register": "frontends.api.functions",
+    "create_view": "frontends.api.functions",
+    "check": "frontends.checks.run",
+    "assert_no_outliers": "frontends.checks.run",
+    "sql": "frontends.api.functions",
+    "load_ipython_extension": "frontends.api.notebook",
+    "Result": "frontends.api.result",
 }
 
 __all__ = ["OutlierError", "Result", "assert_no_outliers", "check", "connect", "create_view", "register", "sql"]
@@ -29,7 +29,7 @@ __all__ = ["OutlierError", "Result", "assert_no_outliers", "check", "connect", "
 
 def __getattr__(name: str) -> Any:
     if name in METHODS:
-        value = import_module(".frontends.functions", __name__).function_for(METHODS[name])
+        value = import_module(".frontends.api.functions", __name__).function_for(METHODS[name])
     elif name in _HOMES:
         value = getattr(import_module(f".{_HOMES[name]}", __name__), name)
     else:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .arrays import Ints, offsets_of
-from .compiled import kernel
+from .jit.compiled import kernel
 
 
 def into_runs(groups: Ints, count: int) -> tuple[Ints, Ints]:

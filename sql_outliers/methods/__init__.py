@@ -1,5 +1,6 @@
 """The registry of every function that users can call."""
 
+from ..core.method import Method
 from .detect import DETECT, PROFILE
 from .distance import CELLS, DISTANCE, PAIRS
 from .drift import DRIFT
@@ -11,7 +12,6 @@ from .knn import CHOOSE_D, KNN
 from .lof import LOF
 from .mad import MAD
 from .mahalanobis import MAHALANOBIS
-from .method import Method
 from .series import SERIES
 from .space import POINT_DISTANCE
 from .zscore import ZSCORE

@@ -4,16 +4,16 @@ import math
 from functools import partial
 from typing import TYPE_CHECKING
 
+from ..core.method import Bounding, Method, Options
+from ..core.options import GROUP_BY, SHARED, Option, amount, count
 from ..errors import OutlierError
 from ..limits import MOST_PAIRS_COMPARED, MOST_PAIRS_LISTED
-from .method import Bounding, Method, Options
-from .options import GROUP_BY, SHARED, Option, amount, count
+from ..reasons.wording import obstacles
 from .space import ALGORITHM, SPACE, prepare_space, self_join_limits, sql_algorithm
-from .wording import obstacles
 
 if TYPE_CHECKING:
+    from ..core.batch import Batch, Findings
     from ..kernels.arrays import Ints
-    from ..kernels.batch import Batch, Findings
 
 _MOST_GRID_COLUMNS = 4
 _ROWS_THAT_EXPLAIN = 5
@@ -53,7 +53,7 @@ def _prepare(options: Options) -> Options:
 
 def _grid(options: Options, axes: int) -> Options:
     """Cells so small that any two points in adjacent ones are within d."""
-    from ..kernels import metrics
+    from ..kernels.neighbours import metrics
 
     if len(options["columns"]) > _MOST_GRID_COLUMNS:
         raise OutlierError(
@@ -85,10 +85,10 @@ def _most_near(options: Options, sizes: "Ints", others: "Ints") -> "Ints":
 
 
 def _kernel(batch: "Batch", options: Options) -> "Findings":
-    from ..kernels.index import Index
-    from ..kernels.judge import Request, judge
-    from ..kernels.neighbours import CountWithin
-    from ..kernels.placing import locator
+    from ..core.judge import Request, judge
+    from ..kernels.neighbours.index import Index
+    from ..kernels.neighbours.unit_vectors import locator
+    from .neighbour_models import CountWithin
 
     metric, prune, most_near = options["metric"], options["algorithm"] != "index", partial(_most_near, options)
     return judge(

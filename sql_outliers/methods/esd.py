@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from .method import Method, Options
+from ..core.method import Method, Options
+from ..core.options import ALL_ROWS, ALPHA, GROUP_BY, count
 from .one_column import ONE_COLUMN, TOO_FEW_TO_TEST, prepare_one_column
-from .options import ALL_ROWS, ALPHA, GROUP_BY, count
 
 if TYPE_CHECKING:
     from ..kernels.arrays import Floats, Ints
@@ -19,7 +19,7 @@ def _prepare(options: Options) -> Options:
 
 
 def _test(values: "Floats", offsets: "Ints", test: Options) -> tuple["Floats", "Ints"]:
-    from ..kernels.esd import run_tests
+    from ..kernels.stats.esd import run_tests
 
     return run_tests(values, offsets, **test)
 

@@ -2,16 +2,16 @@
 
 from typing import TYPE_CHECKING
 
-from .method import Method, Options, Scalar
+from ..core.method import Method, Options, Scalar
+from ..core.options import ALL_ROWS, ALPHA, GROUP_BY, count
 from .one_column import DIRECTION, ONE_COLUMN, TOO_FEW_TO_TEST, prepare_one_column, two_sided
-from .options import ALL_ROWS, ALPHA, GROUP_BY, count
 
 if TYPE_CHECKING:
     from ..kernels.arrays import Floats, Ints
 
 
 def _prepare(options: Options) -> Options:
-    from ..kernels.critical import grubbs_series
+    from ..kernels.stats.critical_values import grubbs_series
 
     shared = prepare_one_column(options, TOO_FEW_TO_TEST, only_streams=True)
     return {**shared, "series": grubbs_series(shared["two_sided_alpha"])}
@@ -25,7 +25,7 @@ def _one_critical(rows: int, alpha: float, direction: str) -> float | None:
 
 
 def _critical(values: "Floats", offsets: "Ints", _: Options) -> tuple["Floats", "Ints"]:
-    from ..kernels.critical import grubbs_critical
+    from ..kernels.stats.critical_values import grubbs_critical
 
     return grubbs_critical(values[::2], values[1::2]), offsets // 2
 

@@ -1,8 +1,8 @@
 """Tukey's fences, on quartiles interpolated as in NumPy and R's default."""
 
-from .method import Method
+from ..core.method import Method
+from ..core.options import SHARED, amount
 from .one_column import ONE_COLUMN, cannot_reach, prepare_one_column
-from .options import SHARED, amount
 
 IQR = Method(
     "iqr",

@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING
 
+from ..core.method import Bounding, Method, Options
+from ..core.options import GROUP_BY, SHARED, TOP_N, choice, count
 from ..limits import MOST_K
-from .method import Bounding, Method, Options
-from .options import GROUP_BY, SHARED, TOP_N, choice, count
+from ..reasons.wording import obstacles, ordinal
 from .space import ALGORITHM, SPACE, prepare_space, sql_algorithm
-from .wording import obstacles, ordinal
 
 if TYPE_CHECKING:
-    from ..kernels.batch import Batch, Findings
+    from ..core.batch import Batch, Findings
 
 
 def _prepare(options: Options) -> Options:
@@ -26,10 +26,10 @@ def _prepare(options: Options) -> Options:
 
 
 def _kernel(batch: "Batch", options: Options) -> "Findings":
-    from ..kernels.index import Index
-    from ..kernels.judge import Request, judge
-    from ..kernels.neighbours import KthNeighbour
-    from ..kernels.placing import locator
+    from ..core.judge import Request, judge
+    from ..kernels.neighbours.index import Index
+    from ..kernels.neighbours.unit_vectors import locator
+    from .neighbour_models import KthNeighbour
 
     metric, mean, prune = options["metric"], options["aggregate"] == "mean", options["algorithm"] != "index"
     return judge(

@@ -1,8 +1,8 @@
 """Iglewicz and Hoaglin's modified z-score: the distance from the median, in units of 1.4826 MAD."""
 
-from .method import Method
+from ..core.method import Method
+from ..core.options import SHARED, amount
 from .one_column import ONE_COLUMN, cannot_reach, prepare_one_column
-from .options import SHARED, amount
 
 MAD = Method(
     "mad",

@@ -1,9 +1,9 @@
 """The options that the one-column methods share."""
 
+from ..core.method import Options
+from ..core.options import Option, choice
 from ..errors import OutlierError
-from .method import Options
-from .options import Option, choice
-from .wording import obstacles
+from ..reasons.wording import obstacles
 
 TOO_FEW_TO_TEST = "the test needs 3 rows, but has {rows}. Use larger groups"
 

@@ -2,10 +2,10 @@
 
 import math
 
+from ..core.method import Options, Scalar
+from ..core.options import Option, choice
 from ..errors import OutlierError
 from ..limits import MOST_COLUMNS_IN_A_SELF_JOIN, MOST_PAIRS_COMPARED
-from .method import Options, Scalar
-from .options import Option, choice
 
 METRIC = choice(
     "metric",
@@ -62,7 +62,7 @@ def sql_algorithm(options: Options, best: str) -> Options | None:
 
 
 def _point_distance(a: list[float | None], b: list[float | None], metric: str) -> float | None:
-    from ..kernels.placing import between
+    from ..kernels.neighbours.unit_vectors import between
 
     if len(a) != len(b):
         raise OutlierError(f"point_distance needs two lists of one length, but got {len(a)} and {len(b)}.")

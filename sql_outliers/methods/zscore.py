@@ -1,8 +1,8 @@
 """The distance from the mean, in sample standard deviations."""
 
-from .method import Method
+from ..core.method import Method
+from ..core.options import SHARED, amount
 from .one_column import ONE_COLUMN, cannot_reach, prepare_one_column
-from .options import SHARED, amount
 
 ZSCORE = Method(
     "zscore",

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from ..core.method import Method
 from ..errors import OutlierError, suggest
 from ..limits import MOST_COLUMNS
 from ..methods import METHODS
-from ..methods.method import Method
 
 
 @dataclass(frozen=True)

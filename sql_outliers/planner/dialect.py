@@ -9,9 +9,11 @@ from typing import Any
 import jinja2
 
 from .. import limits
-from ..kernels import noise, row_roles
-from ..methods import METHODS, SCALARS, wording
-from ..methods.options import Option
+from ..core.options import Option
+from ..kernels import row_roles
+from ..kernels.stats import rounding
+from ..methods import METHODS, SCALARS
+from ..reasons import wording
 from .quoting import identifier, literal, relation, spark_literal
 
 
@@ -34,7 +36,7 @@ def _environment(for_spark: bool) -> jinja2.Environment:
     templates.filters.update(json=json.dumps, described=described, sentence=_sentence, leading=_leading)
     templates.filters.update(each_of=lambda values, macro: list(map(macro, values)))
     templates.globals.update(each=each, several=_several, methods=METHODS, scalars=SCALARS)
-    templates.globals.update(wording=wording, noise=noise, limits=limits, row_roles=row_roles)
+    templates.globals.update(wording=wording, noise=rounding, limits=limits, row_roles=row_roles)
     return templates
 
 

@@ -11,10 +11,10 @@ import duckdb
 import pyarrow as pa
 
 from ...errors import OutlierError
-from ...kernels.interrupts import expect_call
 from ...planner.call import Call
 from ...planner.quoting import identifier, literal, relation
 from ...planner.render import DEFAULT_NAMESPACE, plan
+from ...runtime.interrupts import expect_call
 from ..engine import Answer
 from .planning import forget_spools
 from .registration import NamespaceTaken, database_of, register

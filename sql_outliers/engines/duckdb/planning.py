@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import duckdb
 
 from ...errors import OutlierError
-from ...kernels.interrupts import expect_call
 from ...planner.call import Call, check_call
 from ...planner.quoting import literal
 from ...planner.render import Sizing, plan
+from ...runtime.interrupts import expect_call
 from .sizing import size_up
 
 ERROR_MARK = "!"

@@ -8,10 +8,10 @@ import duckdb
 from duckdb import DuckDBPyConnection
 
 from ...errors import OutlierError
-from ...kernels.interrupts import heartbeat
 from ...planner.dialect import macros
 from ...planner.quoting import identifier
 from ...planner.render import DEFAULT_NAMESPACE, render
+from ...runtime.interrupts import heartbeat
 from . import planning, udfs
 
 _registering = threading.Lock()

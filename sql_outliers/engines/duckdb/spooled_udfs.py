@@ -9,13 +9,13 @@ import numpy as np
 import pyarrow as pa
 
 from ...errors import OutlierError
-from ...kernels.interrupts import stoppable
-from ...kernels.quantiles import quantiles_of_runs
+from ...kernels.stats.quantiles import quantiles_of_runs
 from ...methods import METHODS
-from .. import convert, thinned
-from ..arrow import read_points
-from ..arrow_table import judge_tables
-from ..flat_rows import by_batch, run_flat_kernel
+from ...runtime.interrupts import stoppable
+from ..arrow import convert, prefiltered
+from ..arrow.flat_rows import by_batch, run_flat_kernel
+from ..arrow.functions import read_points
+from ..arrow.tables import judge_tables
 from .sizing import folders
 from .spool import Spool, spools
 
@@ -43,7 +43,7 @@ def _kernel(folder: int, method: str, options: str, types: str, threads: int, sp
     with _on_disk(folder):
         if not (rows := _take(spooled)):
             return pa.nulls(1)
-        if (found := thinned.judge_thinned(method, settings, types, threads, rows)) is not None:
+        if (found := prefiltered.judge_thinned(method, settings, types, threads, rows)) is not None:
             return convert.lists(found, np.array([0, len(found)]))
         keys, points = _columns(rows), [rows[name].chunks for name in rows.column_names if name not in _TYPES]
         points = read_points(settings["columns"], points, threads)
@@ -95,7 +95,7 @@ def _columns(rows: pa.Table) -> dict[str, Any]:
 
 @contextmanager
 def _on_disk(folder: int) -> Iterator[None]:
-    from ...kernels.disk_arrays import arrays_in
+    from ...runtime.disk_arrays import arrays_in
 
     with _clear_about_space(folders[folder]), arrays_in(folders[folder]):
         yield

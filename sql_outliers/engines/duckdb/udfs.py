@@ -20,32 +20,32 @@ COMPUTED_TYPE = "STRUCT(batch BIGINT, rows BIGINT, test DOUBLE[])[]"
 
 
 def call_kernel(call: Any) -> Any:
-    from ..arrow import run_kernel
+    from ..arrow.functions import run_kernel
 
     return run_kernel(*_arguments(call, constants=4))
 
 
 def call_ranking_kernel(call: Any) -> Any:
-    from ..arrow import run_kernel
+    from ..arrow.functions import run_kernel
 
     method, options, types, threads, points, weights = _arguments(call, constants=4)
     return run_kernel(method, options, types, threads, points, weights, ranked=True)
 
 
 def call_compute(call: Any) -> Any:
-    from ..arrow import run_compute
+    from ..arrow.functions import run_compute
 
     return run_compute(*_arguments(call, constants=2))
 
 
 def call_reasons(call: Any) -> Any:
-    from ..arrow import run_reasons
+    from ..arrow.functions import run_reasons
 
     return run_reasons(*_arguments(call, constants=2))
 
 
 def call_table_kernel(call: Any) -> Any:
-    from ..arrow_table import run_table_kernel
+    from ..arrow.tables import run_table_kernel
 
     return run_table_kernel(*_arguments(call, constants=3))
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from ...core.batch import Batch, Rows
 from ...kernels.arrays import Floats, Mask, offsets_of, stable_order
-from ...kernels.batch import Batch, Rows
-from ...kernels.splits import Splits, choose_splits
+from ...kernels.neighbours.space_partition import Splits, choose_splits
 from .groups import task_count
 from .tables import kept
 

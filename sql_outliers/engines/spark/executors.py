@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...kernels.arrays import Floats
-from ...kernels.parts import Candidates, Copies, Search, find_candidates, find_witnesses
 from ...kernels.row_roles import REFERENCE, SOURCE
+from ...methods.partitioned_search import Candidates, Copies, Search, find_candidates, find_witnesses
 from .blocks import Points, as_batch
 
 

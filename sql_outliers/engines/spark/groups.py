@@ -8,8 +8,8 @@ import pyarrow as pa
 from pyspark.sql import Window, functions
 from pyspark.sql.types import StructType
 
-from .. import convert
-from ..flat_rows import run_flat_kernel
+from ..arrow import convert
+from ..arrow.flat_rows import run_flat_kernel
 
 FINDINGS = (
     "tally long, baseline_rows long, score double, detail double, blame long, expected double, "

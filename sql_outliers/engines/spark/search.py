@@ -11,15 +11,15 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 
+from ...core.batch import Batch
 from ...errors import OutlierError
 from ...kernels.arrays import Floats, Ints
-from ...kernels.batch import Batch
-from ...kernels.parts import Copies, Search, explain_with_copies
 from ...kernels.row_roles import SOURCE, WEIGHTS
 from ...methods import METHODS
-from ...methods.display import column_types
-from .. import convert
-from ..judging import fields_of
+from ...methods.partitioned_search import Copies, Search, explain_with_copies
+from ...reasons.display import column_types
+from ..arrow import convert
+from ..arrow.judging import fields_of
 from .blocks import Points, as_batch, cut_into_parts, record_type, records
 from .executors import PartWitnesses, Work
 from .groups import FINDINGS, as_columns, task_count

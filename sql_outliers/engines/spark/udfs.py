@@ -6,16 +6,16 @@ import numpy as np
 import pyarrow as pa
 from pyspark.sql.functions import arrow_udf
 
-from .. import arrow, convert
+from ..arrow import convert, functions
 
 
 def compute(names: pa.Array, options: pa.Array, numbers: pa.Array) -> pa.Array:
-    return arrow.run_compute(names[0].as_py(), options[0].as_py(), numbers)
+    return functions.run_compute(names[0].as_py(), options[0].as_py(), numbers)
 
 
 def reasons(options: pa.Array, types: pa.Array, wanted: pa.Array, *cells: pa.Array) -> pa.Array:
     flags = convert.flags(wanted)
-    found = arrow.run_reasons(options[0].as_py(), types[0].as_py(), *(values.filter(wanted) for values in cells))
+    found = functions.run_reasons(options[0].as_py(), types[0].as_py(), *(values.filter(wanted) for values in cells))
     return found.take(convert.array(np.cumsum(flags) - 1, flags)).cast(pa.string())
 
 

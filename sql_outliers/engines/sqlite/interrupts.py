@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from ...kernels.interrupts import ctrl_c_stops_this_thread, forget_ctrl_c
+from ...runtime.interrupts import ctrl_c_stops_this_thread, forget_ctrl_c
 
 # An interrupt also stops the user's half-read cursors, so our own functions get this long to notice first.
 _GRACE_SECONDS = 0.3

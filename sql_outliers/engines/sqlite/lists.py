@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...kernels import quantiles
+from ...kernels.stats import quantiles
 from ...methods import METHODS
 
 

@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from ...errors import OutlierError
 from ...kernels.arrays import Floats, Ints
-from ...methods.display import column_types
-from ...methods.reasons import explain_ranges
-from .. import convert
-from ..flat_rows import run_flat_kernel
+from ...reasons.display import column_types
+from ...reasons.explain import explain_ranges
+from ..arrow import convert
+from ..arrow.flat_rows import run_flat_kernel
 from .values import as_column
 
 Columns = dict[str, list[Any]]
@@ -33,7 +33,7 @@ def _table(
     ids: list[int | None], columns: list[list[Any]], _: None, method: str, options: Any, **names: list[str]
 ) -> Columns:
     """The source's rows come first. The reference's have no id."""
-    from ..arrow_table import judge_tables
+    from ..arrow.tables import judge_tables
 
     size = len(ids) - ids.count(None)
     tables: list[pa.Table] = []

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from ...core.method import Scalar
 from ...errors import OutlierError
 from ...methods import METHODS, SCALARS
-from ...methods.method import Scalar
 from ...planner.render import DEFAULT_NAMESPACE
 from . import lists
 from .driver import add_aggregate, add_function, fetch, is_apsw

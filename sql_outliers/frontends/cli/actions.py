@@ -5,18 +5,18 @@ from typing import Any
 
 import duckdb
 
+from ...core.method import Method
 from ...engines.engine import engine_of
 from ...errors import OutlierError
 from ...methods.detect import DETECT
-from ...methods.method import Method
 from ...planner.call import check_call
 from ...planner.plain import plain_sql
+from ..api.functions import run, run_on_files
+from ..api.result import Result
 from ..files.settings import take_settings
 from ..files.workspace import Workspace
-from ..functions import run, run_on_files
-from ..result import Result
-from ..roles import checked_and_skipped
-from ..terminal import print_note
+from ..output.roles import checked_and_skipped
+from ..output.terminal import print_note
 from .output import Destination
 from .progress import Progress
 
@@ -48,7 +48,7 @@ def query(arguments: dict[str, Any]) -> None:
 
 
 def report(arguments: dict[str, Any]) -> None:
-    from ..report import need_libraries, write_report
+    from .report import need_libraries, write_report
 
     destination = Destination(arguments.pop("output"), "table")
     settings, arguments = take_settings(arguments)
@@ -70,8 +70,8 @@ def print_sql(method: Method, arguments: dict[str, Any]) -> None:
 
 
 def check(arguments: dict[str, Any]) -> int:
-    from ..check_report import Report
-    from ..checks import check as run_checks
+    from ..checks.report import Report
+    from ..checks.run import check as run_checks
 
     writers = {"text": Report.__str__, "json": Report.to_json, "junit": Report.to_junit}
     if (write := writers.get(arguments["format"] or "text")) is None:

@@ -12,14 +12,14 @@ from typing import Any
 
 import typer
 
+from ...core.method import Method
+from ...core.options import ALL_ROWS, REFERENCE, SOURCE, Option, choice
 from ...errors import OutlierError
 from ...methods import METHODS
 from ...methods.detect import DETECT
-from ...methods.method import Method
-from ...methods.options import ALL_ROWS, REFERENCE, SOURCE, Option, choice
 from ...planner.plain import DIALECTS
 from ..files.settings import FILE_OPTIONS
-from ..terminal import print_error
+from ..output.terminal import print_error
 from .examples import OVERVIEW, as_command, epilog
 from .parameters import FILE, FORMAT, OUTPUT, command
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ...methods.method import Method
+from ...core.method import Method
 
 OVERVIEW = [
     "sql-outliers sales.csv",

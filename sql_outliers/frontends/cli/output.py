@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ...errors import OutlierError
-from ..formats import WRITERS
-from ..result import Result
-from ..terminal import as_table, inert, print_note
+from ..api.result import Result
+from ..output.formats import WRITERS
+from ..output.terminal import as_table, inert, print_note
 from .parameters import FORMAT
 
 

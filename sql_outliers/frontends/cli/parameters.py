@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ...methods.options import COLUMNS, REFERENCE, SOURCE, Option, choice
+from ...core.options import COLUMNS, REFERENCE, SOURCE, Option, choice
 
 FORMAT = choice("format", "What to write, if not what the output's name says.", "table", "csv", "json", "parquet")
 OUTPUT = Option("output", str, "The file to write, in place of standard output.", "a path", bool)

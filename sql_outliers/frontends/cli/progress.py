@@ -4,8 +4,8 @@ import sys
 import threading
 import time
 
-from ...kernels import activity
-from ..terminal import inert
+from ...runtime import activity
+from ..output.terminal import inert
 
 _QUIET_SECONDS = 1.5
 _COMPILING = "Compiling the search, which happens once and takes 10 to 20 s"

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
+from ...core.number_spelling import MISSING, ZERO_PADDED
 from ...errors import OutlierError
-from ...kernels.number_spelling import MISSING, ZERO_PADDED
 from ...planner.quoting import identifier, literal
 from .readings import NUMBERS, READINGS, Reading
 from .settings import Settings

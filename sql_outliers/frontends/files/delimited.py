@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from ...core.number_spelling import COMMA, POINT
 from ...errors import OutlierError
-from ...kernels.number_spelling import COMMA, POINT
 from ...planner.quoting import file_literal, literal
 from .settings import Settings
 

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ...kernels.number_spelling import COMMA, PLAIN, POINT, Spelling
+from ...core.number_spelling import COMMA, PLAIN, POINT, Spelling
 from ...planner.quoting import literal
 
 

@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ...methods.options import Option, choice, count
+from ...core.options import Option, choice, count
 
 
 def _is_encoding(name: str) -> bool:

@@ -11,9 +11,9 @@ from typing import Any
 
 import duckdb
 
+from ...core.options import SOURCE
 from ...engines.engine import engine_of, engine_of_file
 from ...errors import OutlierError, choose_one
-from ...methods.options import SOURCE
 from ...planner.call import Call
 from .column_types import text_columns, why_text
 from .labels import settle_labels

@@ -6,7 +6,7 @@ from typing import Any
 import altair as alt
 
 from ...errors import OutlierError
-from ..result import Result
+from ..api.result import Result
 from .band import band
 from .findings import blamed_column, drawable_measures
 from .histogram import histogram

@@ -4,7 +4,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from ..roles import uses_of
+from ..output.roles import uses_of
 from .histogram import histogram
 from .pair import best_pair
 from .scatter import scatter

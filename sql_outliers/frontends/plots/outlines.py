@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ...core.batch import Rows
 from ...kernels.arrays import Floats
-from ...kernels.batch import Rows
-from ...kernels.metrics import EARTH_RADIUS
+from ...kernels.neighbours.metrics import EARTH_RADIUS
 from .subject import SAMPLE_ROWS, Subject, numbers
 
 _MOST_CIRCLES = 40
@@ -53,8 +53,8 @@ def _on_the_globe(place: Floats, angle: float) -> Floats:
 
 
 def _ellipse(subject: Subject, places: list[int], near: Floats) -> list[Floats]:
-    from ...kernels.critical import member_critical, stranger_critical
-    from ...kernels.mahalanobis import Robust
+    from ...kernels.stats.critical_values import member_critical, stranger_critical
+    from ...methods.mahalanobis.model import Robust
 
     options, columns = subject.options, list(subject.options["columns"])
     pair = tuple(place + 1 for place in places)

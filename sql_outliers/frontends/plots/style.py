@@ -5,7 +5,7 @@ from typing import Any
 
 import altair as alt
 
-from ..terminal import inert
+from ..output.terminal import inert
 
 NORMAL, OUTLIER, RANGE = "#5b7fa6", "#d6301d", "#3a9a5c"
 WIDTH, HEIGHT = 620, 340

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ...engines.arrow_table import read_column
+from ...core.table import Column
+from ...engines.arrow.tables import read_column
 from ...engines.sqlite.values import as_column
 from ...errors import OutlierError, suggest
 from ...kernels.arrays import Floats
-from ...kernels.detect.table import Column
-from ..result import Result
+from ..api.result import Result
 
 SAMPLE_ROWS = 20_000
 

@@ -1,0 +1,133 @@
+"""Splits a batch by which columns its rows have, so that a method sees only complete points.
+
+A row is judged on the columns it has, against the rows that have those too.
+sql/neighbours/layers.sql does the same for the algorithms that run as SQL. A method that can search among
+rows with holes gets one layer in their place.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import limits
+from ..kernels.arrays import Floats, Ints, Mask, stable_order
+from ..kernels.missing_patterns import find_strata, number_patterns
+from ..runtime.threads import for_each, worth_using
+from .batch import Batch, Rows
+
+# Turns the rows of the columns listed into coordinates. A row with no place gets NaN in the first.
+Locate = Callable[[Rows, Floats | None, int], list[Floats]]
+
+
+class Layer(NamedTuple):
+    present: list[int]  # which of the batch's columns these rows are judged on
+    weights: Floats | None
+    baseline: Rows
+    members: Rows  # the baseline's rows that have just these columns; often `baseline` itself
+    visitors: Rows  # the source's rows that have just these columns, where there is a reference
+    placeless: Ints  # positions in the batch of rows that could not be located
+    sizes: Ints  # of each stratum's whole baseline
+    homes: Ints | None = None  # each stratum's group, unless they are the groups
+
+    def highest_by_group(self, values: Ints) -> Ints:
+        """From a value, 0 or more, for each stratum."""
+        if self.homes is None:
+            return values
+        highest = np.zeros(len(self.baseline.offsets) - 1, np.int64)
+        np.maximum.at(highest, self.homes, values)
+        return highest
+
+
+class Irregular(NamedTuple):
+    missing: dict[int, Mask]  # for each column that has missing values
+    infinite: Ints
+    empty: Ints
+
+
+def find_irregular(batch: Batch) -> Irregular:
+    columns, missing, infinite = batch.rows.columns, {}, [np.empty(0, np.int64)]
+
+    def inspect(index: int) -> None:
+        if not np.isfinite(columns[index]).all():
+            missing[index] = np.isnan(columns[index])
+            infinite.append(np.flatnonzero(np.isinf(columns[index])))
+
+    for_each(worth_using(batch.threads, batch.rows.size // 4), range(len(columns)), inspect)
+    empty = np.logical_and.reduce(list(missing.values())) if len(missing) == len(columns) else []
+    return Irregular(dict(sorted(missing.items())), np.unique(np.concatenate(infinite)), np.flatnonzero(empty))
+
+
+def split_into_layers(
+    batch: Batch, irregular: Irregular, locate: Locate | None, judge_reference: bool
+) -> Iterator[Layer]:
+    """The layers, fullest first: their high scores let a top-n search skip most of the rest."""
+    for present, baseline, members, visitors in _choose_rows(batch, irregular, judge_reference):
+        weights = None if batch.weights is None else batch.weights[:, present]
+        narrowed = batch.rows._replace(columns=[batch.rows.columns[index] for index in present])
+        placeless: list[Ints] = [np.empty(0, np.int64)]
+        parts: list[Rows] = []
+        for positions in (baseline, members, visitors):
+            if parts and positions is baseline:
+                parts.append(parts[0])
+                continue
+            rows = narrowed if positions is None else narrowed.take(positions)
+            if locate:
+                rows = rows._replace(columns=locate(rows, weights, batch.threads))
+                if (lost := np.isnan(rows.columns[0])).any():
+                    if positions is members or positions is visitors:
+                        placeless.append(rows.in_batch(np.flatnonzero(lost)))
+                    rows = rows.take(np.flatnonzero(~lost))
+            parts.append(rows)
+        sizes = parts[0].group_sizes if batch.populations is None else np.array([batch.populations[tuple(present)]])
+        yield Layer(
+            present, None if locate else weights, parts[0], parts[1], parts[2], np.concatenate(placeless), sizes
+        )
+
+
+def layer_with_holes(batch: Batch, irregular: Irregular, judge_reference: bool) -> Layer:
+    in_baseline, to_judge = _roles(batch, irregular, judge_reference)
+    strata, homes, sizes = find_strata(list(irregular.missing.values()), batch.rows.offsets, in_baseline)
+    rows, nobody = batch.rows._replace(strata=strata), np.empty(0, np.int64)
+    baseline, visitors = rows.take(np.flatnonzero(in_baseline)), rows.take(np.flatnonzero(to_judge & ~in_baseline))
+    members = baseline if batch.is_source is None or judge_reference else rows.take(nobody)
+    return Layer(list(range(len(rows.columns))), batch.weights, baseline, members, visitors, nobody, sizes, homes)
+
+
+def _roles(batch: Batch, irregular: Irregular, judge_reference: bool) -> tuple[Mask, Mask]:
+    """Which rows are in the baseline, and which are to be judged."""
+    usable, is_source = np.ones(batch.rows.size, bool), batch.is_source
+    usable[irregular.infinite] = usable[irregular.empty] = False
+    in_baseline = usable if is_source is None else usable & ~is_source
+    to_judge = usable if is_source is None or judge_reference else usable & is_source
+    return in_baseline, to_judge if batch.wanted is None else to_judge & batch.wanted
+
+
+def _choose_rows(
+    batch: Batch, irregular: Irregular, judge_reference: bool
+) -> Iterator[tuple[list[int], Ints | None, Ints | None, Ints]]:
+    """The columns, baseline, members and visitors of each layer. None means every row."""
+    rows, is_source, nobody = batch.rows, batch.is_source, np.empty(0, np.int64)
+    if not irregular.missing and is_source is None and batch.wanted is None:
+        yield list(range(len(rows.columns))), None, None, nobody
+        return
+    in_baseline, to_judge = _roles(batch, irregular, judge_reference)
+    for alike in _by_pattern(np.flatnonzero(to_judge), irregular.missing):
+        absent = {index for index, mask in irregular.missing.items() if mask[alike[0]]}
+        present = [index for index in range(len(rows.columns)) if index not in absent]
+        needed = np.searchsorted(alike, rows.offsets)
+        eligible = in_baseline & np.repeat(needed[1:] > needed[:-1], rows.group_sizes)
+        for index in irregular.missing.keys() - absent:
+            eligible &= ~irregular.missing[index]
+        baseline, members = np.flatnonzero(eligible), alike[in_baseline[alike]]
+        yield present, baseline, baseline if len(members) == len(baseline) else members, alike[~in_baseline[alike]]
+
+
+def _by_pattern(positions: Ints, missing: dict[int, Mask]) -> list[Ints]:
+    """The positions, split by which columns are missing, with the fewest missing first."""
+    if not missing or not len(positions):
+        return [positions] if len(positions) else []
+    patterns = number_patterns([mask[positions] for mask in missing.values()], limits.MOST_PATTERNS_FITTED)[0]
+    order = stable_order(patterns)
+    runs = np.split(positions[order], np.flatnonzero(np.diff(patterns[order])) + 1)
+    return sorted(runs, key=lambda alike: sum(mask[alike[0]] for mask in missing.values()))

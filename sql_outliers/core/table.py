@@ -1,0 +1,79 @@
+"""A whole table as arrays."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from ..errors import OutlierError, suggest
+from ..kernels.arrays import Floats, Ints
+
+SAMPLE_ROWS = 30_000
+
+
+class Column(NamedTuple):
+    name: str
+    kind: Literal["number", "time", "text", "other"]
+    type: str  # as the engine names it
+    values: Floats  # NaN where missing; seconds for a time; for text, an index into `labels`
+    labels: Sequence[str] = ()  # sorted, so that they do not depend on the order of rows
+    mismatch: str = ""  # how the source and the reference disagree about it
+    strays: Mapping[int, str] = {}  # by row, the text among numbers that were stored as text
+    doubt: str = ""  # why such numbers cannot be trusted
+
+    def label_codes(self) -> Ints:
+        """For text: each row's index into `labels`, or one past the last where it is missing."""
+        return np.nan_to_num(self.values, nan=len(self.labels)).astype(np.int64)
+
+
+class Table(NamedTuple):
+    """With a reference, its rows come first and the source's after them. Without, both are all the rows."""
+
+    columns: list[Column]
+    baseline: slice
+    source: slice
+    has_reference: bool
+
+    def column(self, name: str) -> Column:
+        for column in self.columns:
+            if column.name.lower() == name.lower():
+                return column
+        raise OutlierError(f"There is no column {name!r}. {suggest(name, (column.name for column in self.columns))}")
+
+
+def row_hashes(columns: Sequence[Column], rows: slice) -> Ints:
+    hashes = np.zeros(rows.stop - rows.start, np.uint64)
+    for column in columns:
+        values = column.values[rows] + 0.0
+        values[np.isnan(values)] = np.nan
+        hashes ^= values.view(np.uint64)
+        hashes ^= hashes >> np.uint64(32)
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
+    return hashes
+
+
+def canonical_sample(hashes: Ints) -> Ints:
+    """Rows to fit on, chosen and ordered by their values alone."""
+    if len(hashes) <= SAMPLE_ROWS:
+        return np.argsort(hashes)
+    chosen = np.argpartition(hashes, SAMPLE_ROWS)[:SAMPLE_ROWS]
+    return chosen[np.argsort(hashes[chosen])]
+
+
+def levels_of(*parts: Floats | Ints) -> Ints:
+    """A number from 0 for each combination of values. Missing is a value."""
+    levels: Ints = np.zeros(len(parts[0]), np.int64)
+    for part in parts:
+        codes = _renumbered(part)
+        levels = _renumbered(levels * (codes.max(initial=0) + 1) + codes) if levels.any() else codes
+    return levels
+
+
+def _renumbered(values: Floats | Ints) -> Ints:
+    low, high = np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)
+    if high - low < 4 * len(values):  # Small whole numbers need no sort.
+        shifted = np.where(np.isnan(values), high + 1, values) - low
+        if (shifted == (codes := shifted.astype(np.int64))).all():
+            ranks: Ints = np.cumsum(np.bincount(codes) > 0) - 1
+            return np.asarray(ranks[codes])
+    return np.unique(values, return_inverse=True)[1]

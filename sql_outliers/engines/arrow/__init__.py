@@ -1,0 +1,1 @@
+"""Between the Arrow tables that engines send and the core's arrays."""

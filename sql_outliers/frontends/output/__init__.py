@@ -1,0 +1,1 @@
+"""A result as text, HTML or a file."""

@@ -1,0 +1,52 @@
+"""The decorators that compile kernels.
+
+Compiled code allocates nothing: callers pass it scratch arrays. That lets it run without Numba's
+reference counting, whose atomic updates cost more than a leaf's distances.
+"""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numba import njit
+from numba.core import event
+
+from ...runtime import activity
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+_FILES = sorted(Path(__file__).parents[1].rglob("*.py"))
+_SOURCES = hashlib.sha256(b"".join(map(Path.read_bytes, _FILES))).hexdigest()[:12]
+
+# Nodes hold int32. Widening it on reading keeps each helper to one signature.
+widen = cast(Callable[[Any], int], np.int64)
+
+
+class _Compilations(event.Listener):  # type: ignore[misc]
+    def on_start(self, started: object) -> None:
+        activity.compilations.append(started)
+
+    def on_end(self, _: object) -> None:
+        activity.compilations.pop()
+
+
+event.register("numba:compile", _Compilations())
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls."""
+    # Numba's cache misses an edit to a helper in another file, but it names its files after the function.
+    function.__qualname__ += f"_{_SOURCES}"
+    try:
+        return cast(Function, njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # No folder is writable, so each process compiles for itself.
+        return cast(Function, njit(**_OPTIONS)(function))
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only compiled code calls. It is inlined there."""
+    return cast(Function, njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))

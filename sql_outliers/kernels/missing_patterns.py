@@ -1,0 +1,60 @@
+"""Sorts rows by which of their values are missing."""
+
+import numpy as np
+
+from .. import limits
+from ..errors import OutlierError
+from .arrays import Ints, Mask, offsets_of, runs
+from .jit.compiled import kernel
+
+
+def number_patterns(missing: list[Mask], limit: int) -> tuple[Ints, int]:
+    """A number from 0 for each row, which those with the same columns missing share, and how many there are."""
+    patterns: Ints = np.zeros(len(missing[0]), np.int64)
+    count = 1
+    for first in range(0, len(missing), 16):
+        bits, masks = np.zeros(len(patterns), np.uint16), missing[first : first + 16]
+        for mask in masks:
+            bits += bits
+            bits += mask
+        patterns, count = _renumber(patterns << len(masks) | bits if first else bits, count << len(masks))
+        if count > limit:
+            raise OutlierError(limits.too_many_patterns(limit))
+    return patterns, count
+
+
+def find_strata(missing: list[Mask], offsets: Ints, in_baseline: Mask) -> tuple[Ints, Ints, Ints]:
+    """Each row's stratum; and each stratum's group, and how many baseline rows of that group have its columns."""
+    strata, count = number_patterns(missing, limits.MOST_PATTERNS_SEARCHED)
+    if len(offsets) > 2:
+        strata, count = _renumber(runs(offsets) * count + strata, (len(offsets) - 1) * count)
+    examples = np.empty(count, np.int64)
+    examples[strata] = np.arange(len(strata))
+    holes = np.zeros((count, -(-len(missing) // 64) * 64), bool)
+    holes[:, : len(missing)] = np.array([mask[examples] for mask in missing]).T
+    homes, sizes = np.searchsorted(offsets, examples, side="right") - 1, np.zeros(count, np.int64)
+    own_sizes = np.bincount(strata if in_baseline.all() else strata[in_baseline], minlength=count)
+    _add_fuller(np.packbits(holes, axis=1).view(np.int64), offsets_of(np.bincount(homes)), own_sizes, sizes)
+    return strata, homes, sizes
+
+
+def _renumber(keys: Ints, span: int) -> tuple[Ints, int]:
+    """In the same order, without gaps. Every key is under `span`."""
+    if span > len(keys) + 2**16:
+        distinct, numbers = np.unique(keys, return_inverse=True)
+        return numbers, len(distinct)
+    is_used = np.zeros(span, bool)
+    is_used[keys] = True
+    return (np.cumsum(is_used) - 1)[keys], int(is_used.sum())
+
+
+@kernel
+def _add_fuller(holes: Ints, offsets: Ints, own_sizes: Ints, sizes: Ints) -> None:
+    """A stratum's holes are bits. One that has no others is numbered no higher."""
+    for group in range(len(offsets) - 1):
+        for stratum in range(offsets[group], offsets[group + 1]):
+            for fuller in range(offsets[group], stratum + 1):
+                others = 0
+                for word in range(holes.shape[1]):
+                    others |= holes[fuller, word] & ~holes[stratum, word]
+                sizes[stratum] += own_sizes[fuller] * (others == 0)

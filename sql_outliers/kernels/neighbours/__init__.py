@@ -1,0 +1,1 @@
+"""Exact searches for a point's nearest neighbours."""

@@ -1,0 +1,110 @@
+"""Raw distances to points and boxes. All arrays are flat; a box is its low corner, then its high one.
+
+NaN is a hole. An axis on which the searching point has one is left out, and a point that has one on any other axis is
+at distance NaN, which is within no radius. So one tree serves every pattern of missing values.
+"""
+
+from typing import Any
+
+from ..arrays import Floats
+from ..jit.compiled import helper
+from ..jit.simd import (
+    QUAD,
+    absolute,
+    add,
+    at_most,
+    fill_block,
+    fill_quad,
+    highest,
+    larger,
+    larger_or_nan,
+    load_block,
+    load_quad,
+    multiply,
+    smaller,
+    subtract,
+    total,
+)
+from .metrics import CHEBYSHEV, MANHATTAN
+
+UNWEIGHTED = -1.0  # A row of weights ends in this if they are all 1, and no point has a hole.
+
+# A box's distance is summed in another order than a point's, so its bounds are widened by this share.
+_ROUNDING = 1e-11
+
+
+@helper
+def _accumulate(sums: Any, gaps: Any, metric: int) -> Any:
+    if metric == MANHATTAN:
+        return add(sums, absolute(gaps))
+    if metric == CHEBYSHEV:
+        return larger_or_nan(sums, absolute(gaps))
+    return add(sums, multiply(gaps, gaps))
+
+
+@helper
+def block_distances(coordinates: Floats, start: int, point: Floats, weights: Floats, metric: int, radius: float) -> Any:
+    """From `point` to the block of points at `start`. It may stop early once all are past `radius`."""
+    sums = fill_block(0.0)
+    if metric != MANHATTAN and metric != CHEBYSHEV and weights[-1] == UNWEIGHTED:
+        # The usual case has a loop of its own, with no branches in it.
+        for axis in range(coordinates.shape[0]):
+            gaps = subtract(load_block(coordinates, axis * coordinates.shape[1] + start), point[axis])
+            sums = add(sums, multiply(gaps, gaps))
+        return sums
+    for axis in range(coordinates.shape[0]):
+        if point[axis] == point[axis]:
+            gaps = subtract(load_block(coordinates, axis * coordinates.shape[1] + start), point[axis])
+            sums = _accumulate(sums, multiply(gaps, weights[axis]), metric)
+        if axis & 7 == 7 and not at_most(sums, radius):
+            break
+    return sums
+
+
+@helper
+def run_distances(
+    coordinates: Floats, start: int, end: int, point: Floats, weights: Floats, metric: int, radius: float
+) -> Any:
+    """As block_distances, but for a run of one point it reads no others, which counts where points are wide."""
+    if end - start > 1 or metric in (MANHATTAN, CHEBYSHEV):
+        return block_distances(coordinates, start, point, weights, metric, radius)
+    squares = 0.0
+    for axis in range(len(coordinates)):
+        gap = (coordinates[axis, start] - point[axis]) * weights[axis]
+        squares += gap * gap if point[axis] == point[axis] else 0.0
+    return fill_block(squares)
+
+
+@helper
+def block_to_box(coordinates: Floats, start: int, boxes: Floats, node: int, weights: Floats, metric: int) -> Any:
+    """How near the node's box comes to each point of the block at `start`."""
+    sums = fill_block(0.0)
+    if metric != MANHATTAN and metric != CHEBYSHEV and weights[-1] == UNWEIGHTED:
+        for axis in range(coordinates.shape[0]):
+            values = load_block(coordinates, axis * coordinates.shape[1] + start)
+            gaps = subtract(values, smaller(larger(values, boxes[node, 0, axis]), boxes[node, 1, axis]))
+            sums = add(sums, multiply(gaps, gaps))
+        return sums
+    for axis in range(coordinates.shape[0]):
+        values = load_block(coordinates, axis * coordinates.shape[1] + start)
+        gaps = subtract(values, smaller(larger(values, boxes[node, 0, axis]), boxes[node, 1, axis]))
+        sums = _accumulate(sums, multiply(larger(absolute(gaps), 0.0), weights[axis]), metric)
+    return sums
+
+
+@helper
+def box_bounds(boxes: Floats, node: int, point: Floats, weights: Floats, metric: int) -> tuple[float, float]:
+    """No point in the node's box is nearer to `point` than the first, or farther than the second."""
+    width = boxes.shape[2]
+    nearest = farthest = fill_quad(0.0)
+    for quad in range(width // QUAD):
+        axis = quad * QUAD
+        here, weight = load_quad(point, axis), load_quad(weights, axis)
+        under = subtract(load_quad(boxes, 2 * node * width + axis), here)
+        over = subtract(here, load_quad(boxes, (2 * node + 1) * width + axis))
+        nearest = _accumulate(nearest, multiply(larger(larger(under, over), 0.0), weight), metric)
+        reach = larger(larger(absolute(under), absolute(over)), 0.0)
+        farthest = _accumulate(farthest, multiply(reach, weight), metric)
+    if metric == CHEBYSHEV:
+        return highest(nearest), highest(farthest)
+    return total(nearest) * (1 - _ROUNDING), total(farthest) * (1 + _ROUNDING)

@@ -1,0 +1,187 @@
+"""Shortlists of possible neighbours, for data so wide that a tree can rule little out.
+
+Squared distances are estimated in float32 as |a|² + |b|² - 2ab, a tile of queries against a block of
+points. Rounding the coordinates and the m products moves an estimate by less than
+(m + 4) 2⁻²⁴ (|a|² + |b|²), and twice that is allowed for. Every point that the estimate cannot
+decide is shortlisted and measured exactly, so no answer depends on float32.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...runtime.threads import share
+from ..arrays import Floats, Ints
+from ..jit.atomics import fetch_add
+from ..jit.compiled import helper, kernel, widen
+from ..jit.heap import replace_largest
+from ..jit.simd import BLOCK, above, add, first_bit, first_lanes, four_dots, load_block, multiply, store, subtract
+from .kd_tree import END, START, Tree, weights_row
+
+Singles = NDArray[np.float32]
+
+QUERIES_AT_ONCE = 64
+CLEARED, OVERFLOWED = -1, -2  # in place of a shortlist's size
+
+_UNDERFLOW = 1e-30
+
+
+class Shadow(NamedTuple):
+    """A tree's points in float32, weighted and centred."""
+
+    blocks: Singles  # blocks x axes x lanes
+    norms: Floats
+
+
+class Shortlists(NamedTuple):
+    """One thread's lists. All but `estimates` have an entry for each query."""
+
+    queries: Singles
+    norms: Floats
+    limits: Floats  # no point beyond this matters
+    heaps: Floats  # the smallest upper bounds
+    certain: Ints  # how many points are surely within a radius
+    sizes: Ints
+    positions: Ints
+    bounds: Floats  # the least that each listed point's distance can be
+    active: Ints
+    estimates: Floats
+
+
+NO_SHADOW = Shadow(np.empty((0, 0, 0), np.float32), np.empty(0))
+
+
+def cast_shadow(tree: Tree, threads: int) -> Shadow:
+    blocks = -(-len(tree.rows) // BLOCK)
+    shadow = Shadow(np.zeros((blocks, len(tree.coordinates), BLOCK), np.float32), np.zeros(blocks * BLOCK))
+    share(threads, lambda counter: _fill_shadow(tree, shadow, counter))
+    return shadow
+
+
+def new_shortlists(shadow: Shadow, wanted: int) -> Shortlists:
+    count, room = QUERIES_AT_ONCE * bool(len(shadow.norms)), 16 * wanted + 256
+    queries, (norms, limits) = np.empty((count, shadow.blocks.shape[1]), np.float32), np.empty((2, count))
+    certain, sizes, active = np.empty((3, count), np.int64)
+    heaps, positions, bounds = np.empty(count * wanted), np.empty((count, room), np.int32), np.empty((count, room))
+    return Shortlists(queries, norms, limits, heaps, certain, sizes, positions, bounds, active, np.empty(4 * BLOCK))
+
+
+@helper
+def _cast(tree: Tree, root: int, coordinates: Floats, position: int, target: Singles) -> float:
+    """Write a point in float32 and return its squared norm, or NaN if it has a hole or is too large to trust."""
+    # Any typical point will do as the origin.
+    origin = (widen(tree.nodes[root, START]) + tree.nodes[root, END]) // 2
+    weights, norm = tree.weights[weights_row(tree, root)], 0.0
+    for axis in range(len(target)):
+        typical = tree.coordinates[axis, origin]
+        typical = typical if typical == typical else tree.boxes[root, 0, axis]
+        value = (coordinates[axis, position] - typical) * weights[axis]
+        target[axis] = value
+        norm += value * value
+    return norm if norm < 1e30 else np.nan
+
+
+@helper
+def _has_hole(coordinates: Floats, position: int) -> bool:
+    holes = 0
+    for axis in range(len(coordinates)):
+        holes += np.isnan(coordinates[axis, position])
+    return holes > 0
+
+
+@kernel
+def _fill_shadow(tree: Tree, shadow: Shadow, counter: Ints) -> None:
+    root = 0
+    for _ in range(len(shadow.blocks)):
+        block = fetch_add(counter, 0, 1)
+        for position in range(block * BLOCK, min((block + 1) * BLOCK, len(tree.rows))):
+            while tree.nodes[root, END] <= position:
+                root += 1
+            lane = shadow.blocks[block, :, position % BLOCK]
+            shadow.norms[position] = _cast(tree, root, tree.coordinates, position, lane)
+            if np.isnan(shadow.norms[position]) and _has_hole(tree.coordinates, position):
+                # It is no whole point's neighbour, and any other query lists every point.
+                shadow.norms[position] = np.inf
+                for axis in range(len(lane)):
+                    lane[axis] = 0
+
+
+@helper
+def _consider(
+    lists: Shortlists, query: int, position: int, least: float, most: float, wanted: int, radius: float
+) -> None:
+    if wanted == 0 and most <= radius:
+        lists.certain[query] += 1
+        return
+    if wanted and most < lists.limits[query]:
+        replace_largest(lists.heaps, query * wanted, wanted, most)
+        lists.limits[query] = lists.heaps[query * wanted]
+    size = lists.sizes[query]
+    if size == lists.positions.shape[1] or size == OVERFLOWED:
+        lists.sizes[query] = OVERFLOWED
+        return
+    lists.positions[query, size], lists.bounds[query, size] = position, least
+    lists.sizes[query] = size + 1
+
+
+@kernel
+def fill_shortlists(
+    tree: Tree,
+    shadow: Shadow,
+    lists: Shortlists,
+    coordinates: Floats,
+    first: int,
+    count: int,
+    home: int,
+    root: int,
+    needed: int,
+    counting: bool,
+    radius: float,
+) -> None:
+    """For `count` queries from `first` on, list what may be among the `needed` nearest or, if
+    `counting`, within `radius`. A query with `needed` points surely within `radius` is cleared."""
+    axes, wanted = len(coordinates), 0 if counting else needed
+    slack = (axes + 4) * 2.0**-23
+    for query in range(count):
+        lists.norms[query] = _cast(tree, root, coordinates, first + query, lists.queries[query])
+        lists.limits[query] = radius if counting else np.inf
+        lists.certain[query], lists.sizes[query], lists.active[query] = 0, 0, query
+    for index in range(count * wanted):
+        lists.heaps[index] = np.inf
+    start, end = widen(tree.nodes[root, START]), widen(tree.nodes[root, END])
+    own_block, active = tree.nodes[home, START] // BLOCK, count
+    # Nearby leaves lie nearby in memory, so going outward clears most queries early.
+    for step in range(2 * max(own_block - start // BLOCK, end // BLOCK - own_block) + 2):
+        block = own_block + (step + 1) // 2 * (1 if step & 1 else -1)
+        if active == 0:
+            break
+        if not start - BLOCK < block * BLOCK < end:
+            continue
+        in_group = first_lanes(end - block * BLOCK) & ~first_lanes(max(start - block * BLOCK, 0))
+        norms, kept = load_block(shadow.norms, block * BLOCK), 0
+        for tile in range(0, active, 4):
+            four_dots(lists.estimates, shadow.blocks[block], lists.queries, lists.active[tile:active])
+            for slot in range(min(4, active - tile)):
+                query = lists.active[tile + slot]
+                dots = multiply(load_block(lists.estimates, slot * BLOCK), 2.0)
+                least = subtract(multiply(add(norms, lists.norms[query]), 1 - slack), add(dots, _UNDERFLOW))
+                bits = ~above(least, lists.limits[query]) & in_group
+                store(lists.estimates, slot * BLOCK, least)
+                while bits:
+                    lane = first_bit(bits)
+                    bits &= bits - 1
+                    position, bound = block * BLOCK + lane, lists.estimates[slot * BLOCK + lane]
+                    margin = 2 * (slack * (shadow.norms[position] + lists.norms[query]) + _UNDERFLOW)
+                    _consider(lists, query, position, bound, bound + margin, wanted, radius)
+                if lists.certain[query] >= needed if counting else lists.limits[query] <= radius:
+                    lists.sizes[query] = CLEARED
+                lists.active[kept] = query
+                kept += lists.sizes[query] >= 0
+        active = kept
+    for query in lists.active[:active]:
+        kept = 0
+        for entry in range(lists.sizes[query]):
+            lists.positions[query, kept] = lists.positions[query, entry]
+            kept += not lists.bounds[query, entry] > lists.limits[query]
+        lists.sizes[query] = kept

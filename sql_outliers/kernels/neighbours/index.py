@@ -1,0 +1,104 @@
+"""A baseline, ready to be searched. It picks between walking the tree and shortlisting by itself."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.batch import Rows
+from ...runtime.threads import share, worth_using
+from ..arrays import Floats, Ints, Mask
+from . import metrics
+from .cutoff import Cutoff, fixed_cutoff
+from .float32_filter import NO_SHADOW, Shadow, cast_shadow, new_shortlists
+from .kd_tree import build_tree
+from .point_search import new_probe
+from .scan import COUNT, KTH, NEIGHBOURS, Found, Goal, scan
+from .scan_plan import Visits, visit_leaves, visit_strangers
+
+_FEWEST_AXES_TO_SHORTLIST = 12
+_SHORTLIST_SPEED = 12  # An estimate in float32 is about this many times cheaper than an exact distance.
+_TRIALS = 4
+
+
+class Neighbourhoods(NamedTuple):
+    """For each query, every point as near as its k-th. The arrays are those of `Found`."""
+
+    rows: Ints
+    radii: Floats
+    extents: Ints
+    neighbours: Ints
+    distances: Floats
+    copies: Ints
+
+
+class Index:
+    def __init__(self, baseline: Rows, weights: Floats | None, metric: str, threads: int) -> None:
+        self.baseline, self.threads = baseline, threads
+        self.tree = build_tree(baseline, weights, metrics.METRICS.index(metric), threads)
+
+    def measure(self, queries: Rows, wanted_groups: Mask, goal: Goal, cutoff: Cutoff) -> tuple[Ints, Floats]:
+        """The queries that were not cleared, and their counts or scores."""
+        visits = self._visits(queries, wanted_groups, widest_first=goal.prune and len(cutoff.negated) > 0)
+        found = self._scan(visits, goal, cutoff, self._shadow_for(queries), room=0)[0]
+        kept = slice(found.sizes[0]) if goal.prune else self._visited(queries, wanted_groups)
+        return found.rows[kept], found.values[kept]
+
+    def neighbourhoods(self, queries: Rows, wanted_groups: Mask, needed: Ints) -> Neighbourhoods:
+        visits, goal = self._visits(queries, wanted_groups), Goal(NEIGHBOURS, needed)
+        # Ties may need more room. Pages that are never written cost nothing.
+        room = 2 * int((queries.group_sizes * needed)[wanted_groups].sum()) + 10_000
+        while True:
+            found = self._scan(visits, goal, fixed_cutoff(0), self._shadow_for(queries), room)[0]
+            if found.sizes[1] <= room:
+                kept = self._visited(queries, wanted_groups)
+                return Neighbourhoods(found.rows[kept], found.values[kept], found.extents[kept], *found[4:])
+            room = 2 * int(found.sizes[1])
+
+    def _visits(self, queries: Rows, wanted_groups: Mask, widest_first: bool = False) -> Visits:
+        if queries is self.baseline:
+            return visit_leaves(self.tree, wanted_groups, widest_first)
+        return visit_strangers(queries, wanted_groups, self.threads)
+
+    @staticmethod
+    def _visited(queries: Rows, wanted_groups: Mask) -> slice | Mask:
+        return slice(None) if wanted_groups.all() else np.repeat(wanted_groups, queries.group_sizes)
+
+    def _scan(self, visits: Visits, goal: Goal, cutoff: Cutoff, shadow: Shadow, room: int) -> tuple[Found, int]:
+        """What was found, and how many exact distances that took."""
+        size, efforts = len(visits.rows), []
+        found = Found(
+            sizes=np.zeros(2, np.int64),
+            rows=np.empty(size, np.int64),
+            values=np.empty(size),
+            extents=np.empty((size if room else 0, 2), np.int64),
+            neighbours=np.empty(room, np.int32),
+            distances=np.empty(room),
+            copies=np.empty(room, np.int32),
+        )
+        wanted = 0 if goal.measure == COUNT else min(int(goal.needed.max()), self.baseline.size)
+
+        def work(counter: Ints) -> None:
+            lists = new_shortlists(shadow, wanted)
+            probe = new_probe(self.tree, wanted, lists.positions.shape[1] * len(shadow.norms[:1]))
+            scan(self.tree, shadow, visits, goal, cutoff, found, probe, lists, counter)
+            efforts.append(int(probe.effort[0]))
+
+        share(worth_using(self.threads, 20 * visits.coordinates.size), work)
+        return found, sum(efforts)
+
+    def _shadow_for(self, queries: Rows) -> Shadow:
+        return self._shadow if queries.size >= 2 * _TRIALS else NO_SHADOW
+
+    @cached_property
+    def _shadow(self) -> Shadow:
+        """Float32 points to shortlist from, if a few trial searches find that the tree rules little out."""
+        baseline, sizes = self.baseline, self.baseline.group_sizes
+        is_euclidean = self.tree.metric not in (metrics.MANHATTAN, metrics.CHEBYSHEV)
+        if not is_euclidean or len(baseline.columns) < _FEWEST_AXES_TO_SHORTLIST or sizes.max() < 500:
+            return NO_SHADOW
+        positions = np.linspace(0, baseline.size - 1, _TRIALS).astype(np.int64)
+        trials = visit_strangers(baseline.take(positions), sizes > 0, self.threads)
+        effort = self._scan(trials, Goal(KTH, np.minimum(sizes, 10)), fixed_cutoff(0), NO_SHADOW, 0)[1]
+        tree_is_quicker = effort * _SHORTLIST_SPEED < sizes[baseline.groups(positions)].sum()
+        return NO_SHADOW if tree_is_quicker else cast_shadow(self.tree, self.threads)

@@ -1,0 +1,200 @@
+"""One point's search of a tree: count the points within a radius, or find the nearest ones."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..jit.compiled import helper, widen
+from ..jit.heap import replace_largest, sort_heap
+from ..jit.simd import BLOCK, at_most, count_bits, fill_block, first_bit, first_lanes, insert_sorted, load_block, store
+from .distances import block_distances, box_bounds, run_distances
+from .kd_tree import END, LEFT, MAX_DEPTH, PARENT, SOLID, START, WHOLE, Tree, weights_row
+from .leaf_search import Convoy, new_convoy
+
+LISTED = -1  # in place of a walk's ancestor, where it goes through a shortlist and not the tree
+
+
+class Probe(NamedTuple):
+    """One thread's point, working space and results."""
+
+    point: Floats
+    pending: Ints  # a stack of nodes to visit, or of shortlisted positions
+    bounds: Floats  # how near each pending node can be
+    block: Floats
+    smallest: Floats  # the smallest raw distances: sorted if they fit a block, else a max-heap
+    positions: Ints  # the neighbours found,
+    distances: Floats  # their raw distances,
+    copies: Ints  # and how many equal points each stands for
+    effort: Ints  # how many points were measured to find them
+    convoy: Convoy
+
+
+def new_probe(tree: Tree, wanted: int, longest_shortlist: int) -> Probe:
+    size = len(tree.rows) + 1
+    return Probe(
+        point=np.zeros(tree.boxes.shape[2]),
+        pending=np.empty(max(MAX_DEPTH + 2, longest_shortlist), np.int64),
+        bounds=np.empty(MAX_DEPTH + 2),
+        block=np.empty(BLOCK),
+        smallest=np.empty(max(BLOCK, wanted)),
+        positions=np.empty(size, np.int32),
+        distances=np.empty(size),
+        copies=np.empty(size, np.int32),
+        effort=np.zeros(1, np.int64),
+        convoy=new_convoy(tree),
+    )
+
+
+@helper
+def _begin(probe: Probe, home: int, listed: int) -> tuple[int, int]:
+    if listed >= 0:
+        return LISTED, listed
+    probe.pending[0], probe.bounds[0] = home, 0.0
+    return home, 1
+
+
+@helper
+def _next_run(
+    tree: Tree, probe: Probe, weights: Floats, radius: float, reached: int, waiting: int, counting: bool
+) -> tuple[int, int, int, int, int]:
+    """Walk outward from the point's own leaf to the next points that the radius may reach.
+
+    Gives their positions, how many points each stands for (0 at the walk's end), and the walk's state:
+    the ancestor `reached` so far and the nodes `waiting`. When `counting`, a node wholly inside the
+    radius comes back as no positions and its number of points.
+    """
+    nodes, pending, bounds = tree.nodes, probe.pending, probe.bounds
+    if reached == LISTED:
+        position = pending[max(waiting - 1, 0)]
+        return position, position + 1, min(waiting, 1), reached, waiting - 1
+    while True:
+        if waiting:
+            waiting -= 1
+            node = pending[waiting]
+            if bounds[waiting] > radius:
+                continue
+            start, end, first = widen(nodes[node, START]), widen(nodes[node, END]), widen(nodes[node, LEFT])
+            if bounds[waiting] < 0:
+                return start, start, end - start, reached, waiting
+            if first == SOLID:
+                return start, start + 1, end - start, reached, waiting
+            if first < 0:
+                return start, end, 1, reached, waiting
+            last = first + 1
+        else:
+            parent = widen(nodes[reached, PARENT])
+            if parent == reached:
+                return 0, 0, 0, reached, waiting
+            first = last = 2 * nodes[parent, LEFT] + 1 - reached
+            reached = parent
+        before = waiting
+        for node in range(first, last + 1):
+            nearest, farthest = box_bounds(tree.boxes, node, probe.point, weights, tree.metric)
+            is_inside = counting and farthest <= radius and nodes[node, WHOLE] == nodes[node, END] - nodes[node, START]
+            pending[waiting], bounds[waiting] = node, -1.0 if is_inside else nearest
+            waiting += nearest <= radius
+        if waiting == before + 2 and bounds[before] < bounds[before + 1]:
+            pending[before], pending[before + 1] = last, first
+            bounds[before], bounds[before + 1] = bounds[before + 1], bounds[before]
+
+
+@helper
+def count_within(tree: Tree, probe: Probe, home: int, listed: int, radius: float, enough: int, count: int) -> int:
+    """How many points are within `radius`, exactly if that is fewer than `enough`.
+
+    `home` is the point's own leaf or, for a point that is not in the tree, its group's root. If `listed`
+    is 0 or more, only that many positions in `probe.pending` are looked at. `count` is where to start;
+    -1 means that nothing is counted yet, not even the home leaf.
+    """
+    weights = tree.weights[weights_row(tree, home)]
+    reached, waiting = _begin(probe, home, listed)
+    if count >= 0 and listed < 0:
+        waiting = 0
+    count = max(count, 0)
+    while count < enough:
+        start, end, copies, reached, waiting = _next_run(tree, probe, weights, radius, reached, waiting, True)
+        if copies == 0:
+            break
+        if start == end:
+            count += copies
+        while start < end and count < enough:
+            raw = run_distances(tree.coordinates, start, end, probe.point, weights, tree.metric, radius)
+            count += copies * count_bits(at_most(raw, radius) & first_lanes(end - start))
+            start += BLOCK
+    return count
+
+
+@helper
+def find_nearest(tree: Tree, probe: Probe, home: int, listed: int, wanted: int) -> tuple[float, int]:
+    """The raw distance to the `wanted`-th nearest point, and how many entries of the probe it filled.
+
+    They hold every point within that distance, and some beyond.
+    """
+    weights, smallest = tree.weights[weights_row(tree, home)], probe.smallest
+    reached, waiting = _begin(probe, home, listed)
+    radius, found, ascending = np.inf, 0, fill_block(np.inf)
+    if wanted > BLOCK:
+        for index in range(wanted):
+            smallest[index] = np.inf
+    while True:
+        start, end, copies, reached, waiting = _next_run(tree, probe, weights, radius, reached, waiting, False)
+        if copies == 0:
+            return radius, found
+        probe.effort[0] += end - start
+        for block in range(start, end, BLOCK):
+            raw = run_distances(tree.coordinates, block, end, probe.point, weights, tree.metric, radius)
+            bits = at_most(raw, radius) & first_lanes(end - block)
+            if not bits:
+                continue
+            store(probe.block, 0, raw)
+            while bits:
+                lane = first_bit(bits)
+                bits &= bits - 1
+                distance = probe.block[lane]
+                probe.positions[found], probe.distances[found] = block + lane, distance
+                probe.copies[found] = copies
+                found += 1
+                for _ in range(min(copies, wanted)):
+                    if wanted <= BLOCK:
+                        ascending = insert_sorted(ascending, distance)
+                    elif distance < smallest[0]:
+                        replace_largest(smallest, 0, wanted, distance)
+            if wanted <= BLOCK:
+                store(smallest, 0, ascending)
+            radius = smallest[wanted - 1 if wanted <= BLOCK else 0]
+
+
+@helper
+def take_from_convoy(
+    tree: Tree, probe: Probe, home: int, query: int, wanted: int, entries_too: bool
+) -> tuple[float, int]:
+    """As find_nearest, for a point that has searched with its leaf."""
+    convoy, found = probe.convoy, 0
+    store(probe.smallest, 0, load_block(convoy.smallest, query * BLOCK))
+    if entries_too:
+        found = convoy.counts[query]
+        for entry in range(found):
+            probe.positions[entry], probe.distances[entry] = (
+                convoy.positions[query, entry],
+                convoy.distances[query, entry],
+            )
+            probe.copies[entry] = convoy.copies[query, entry]
+        start, end = widen(tree.nodes[home, START]), widen(tree.nodes[home, END])
+        weights, radius = tree.weights[weights_row(tree, home)], convoy.radii[query]
+        for block in range(start, end if tree.nodes[home, WHOLE] == end - start else start, BLOCK):
+            raw = block_distances(tree.coordinates, block, probe.point, weights, tree.metric, radius)
+            bits = at_most(raw, radius) & first_lanes(end - block)
+            store(probe.block, 0, raw)
+            while bits:
+                lane, bits = first_bit(bits), bits & (bits - 1)
+                probe.positions[found], probe.distances[found], probe.copies[found] = block + lane, probe.block[lane], 1
+                found += 1
+    return probe.smallest[wanted - 1], found
+
+
+@helper
+def sort_smallest(probe: Probe, wanted: int) -> None:
+    """Put `probe.smallest` in ascending order, after find_nearest."""
+    if wanted > BLOCK:
+        sort_heap(probe.smallest, wanted)

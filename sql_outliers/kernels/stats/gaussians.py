@@ -1,0 +1,121 @@
+"""A normal distribution for each group, which may be singular."""
+
+import numpy as np
+
+from ...runtime.threads import share
+from ..arrays import Floats, Ints, Mask, cut_runs, runs
+from ..jit.atomics import fetch_add
+from ..jit.compiled import kernel
+from .moments import CENTRE, ORIGIN, SCALE, fit_moments, new_gaps, squared_distances
+from .rounding import NO_SPREAD, SAME_VALUE
+
+_LEAST_EIGENVALUE = 1e-12
+_ROWS_A_TASK = 65_536
+
+
+class Gaussians:
+    def __init__(self, coordinates: Floats, offsets: Ints, chosen: Mask | None, threads: int) -> None:
+        """Fit the `chosen` points, or all of them."""
+        groups, axes, self.threads = len(offsets) - 1, len(coordinates), threads
+        weights = np.ones(coordinates.shape[1])
+        if chosen is not None:
+            weights[: len(chosen)] = chosen
+        self.sizes, self.frames = np.empty(groups, np.int64), np.empty((groups, 3, axes))
+        covariances = np.empty((groups, axes, axes))
+        results = self.sizes, self.frames, covariances
+        share(
+            min(threads, groups), lambda counter: _fit(coordinates, weights, offsets, *results, new_gaps(axes), counter)
+        )
+
+        deviations = np.sqrt(np.maximum(np.diagonal(covariances, axis1=1, axis2=2), 0))
+        self.constant = deviations <= NO_SPREAD * np.abs(self.frames[:, ORIGIN] * self.frames[:, SCALE])
+        scales = np.where(self.constant, 0, 1 / np.where(self.constant, 1, deviations))
+        self.weights = scales * self.frames[:, SCALE]  # 1 / each column's deviation, or 0
+        # A constant column gets a 1 on the diagonal, so that it is not mixed into the floored directions.
+        correlations = covariances * scales[:, :, None] * scales[:, None, :] + self.constant[:, :, None] * np.eye(axes)
+        eigenvalues, vectors = np.linalg.eigh(correlations)
+        self.ranks = (eigenvalues > _LEAST_EIGENVALUE).sum(axis=1) - self.constant.sum(axis=1)
+        stretch = np.maximum(eigenvalues, _LEAST_EIGENVALUE) ** -0.5
+        self.whiteners = np.ascontiguousarray(vectors.transpose(0, 2, 1) * stretch[:, :, None] * scales[:, None, :])
+
+    @property
+    def means(self) -> Floats:
+        means: Floats = self.frames[:, ORIGIN] + self.frames[:, CENTRE] / self.frames[:, SCALE]
+        return means
+
+    def covariance(self, group: int) -> Floats:
+        unwhiten: Floats = np.linalg.pinv(self.whiteners[group] * self.frames[group, SCALE])
+        return unwhiten @ unwhiten.T
+
+    def inflate(self, factors: Floats) -> None:
+        """Multiply each covariance by a factor."""
+        self.whiteners /= np.sqrt(factors)[:, None, None]
+
+    def distances(self, coordinates: Floats, offsets: Ints, fitted: bool) -> Floats:
+        """Unless they were all `fitted`, a point that leaves a constant column's value is infinitely far."""
+        cuts, groups = cut_runs(offsets, _ROWS_A_TASK)
+        squares = np.empty(offsets[-1])
+        task = coordinates, cuts, groups, self.frames, self.whiteners, squares
+        share(min(self.threads, len(groups)), lambda counter: _measure(*task, new_gaps(len(coordinates)), counter))
+        if not fitted and self.constant.any():
+            group_of = runs(offsets)
+            for axis in np.flatnonzero(self.constant.any(axis=0)).tolist():
+                squares[self._departs(coordinates[axis, : len(squares)], group_of, axis)] = np.inf
+        return np.sqrt(squares, out=squares)
+
+    def given_the_others(self, points: Floats, groups: Ints) -> tuple[Floats, Floats, Floats]:
+        """For each column of each point: its conditional mean and deviation, and how many of those it is off."""
+        frames, expected, deviations = self.frames[groups], np.empty_like(points), np.empty_like(points)
+        with np.errstate(all="ignore"):
+            standard = (points - frames[:, ORIGIN]) * frames[:, SCALE] - frames[:, CENTRE]
+            precisions = self.whiteners.transpose(0, 2, 1) @ self.whiteners
+            for axis in range(points.shape[1]):
+                row = precisions[groups, axis]
+                own, row[:, axis] = row[:, axis].copy(), 0
+                offset = frames[:, CENTRE, axis] - np.where(own > 0, (row * standard).sum(axis=1) / own, 0)
+                expected[:, axis] = frames[:, ORIGIN, axis] + offset / frames[:, SCALE, axis]
+                deviations[:, axis] = np.where(own > 0, own**-0.5 / frames[:, SCALE, axis], 0)
+            departs = np.column_stack([self._departs(column, groups, axis) for axis, column in enumerate(points.T)])
+            sigmas = np.where(deviations > 0, np.abs(points - expected) / deviations, np.where(departs, np.inf, 0))
+        return expected, deviations, sigmas
+
+    def _departs(self, values: Floats, groups: Ints, axis: int) -> Mask:
+        means = self.means[groups, axis]
+        departs: Mask = self.constant[groups, axis] & (np.abs(values - means) > SAME_VALUE * np.abs(means))
+        return departs
+
+
+@kernel
+def _fit(
+    coordinates: Floats,
+    weights: Floats,
+    offsets: Ints,
+    sizes: Ints,
+    frames: Floats,
+    covariances: Floats,
+    gaps: Floats,
+    counter: Ints,
+) -> None:
+    for _ in range(len(sizes)):
+        group = fetch_add(counter, 0, 1)
+        if group < len(sizes):
+            start, end = offsets[group], offsets[group + 1]
+            sizes[group] = fit_moments(coordinates, weights, start, end, frames[group], covariances[group], gaps)
+
+
+@kernel
+def _measure(
+    coordinates: Floats,
+    cuts: Ints,
+    groups: Ints,
+    frames: Floats,
+    whiteners: Floats,
+    squares: Floats,
+    gaps: Floats,
+    counter: Ints,
+) -> None:
+    for _ in range(len(groups)):
+        task = fetch_add(counter, 0, 1)
+        if task < len(groups):
+            group = groups[task]
+            squared_distances(coordinates, cuts[task], cuts[task + 1], frames[group], whiteners[group], gaps, squares)

@@ -1,0 +1,99 @@
+"""Means, covariances and Mahalanobis distances of runs of points, in lanes."""
+
+import numpy as np
+
+from ..arrays import Floats
+from ..jit.compiled import helper
+from ..jit.simd import (
+    BLOCK,
+    absolute,
+    add,
+    fill_block,
+    highest,
+    keep,
+    larger,
+    load_block,
+    multiply,
+    smaller,
+    store,
+    subtract,
+    total,
+)
+
+CHUNK = 8 * BLOCK
+
+# A point is standardised as ((x - origin) x scale - centre), which keeps every digit of a small spread.
+ORIGIN, SCALE, CENTRE = range(3)
+
+
+def new_gaps(axes: int) -> Floats:
+    return np.empty((axes, CHUNK))
+
+
+@helper
+def fit_moments(
+    coordinates: Floats, weights: Floats, start: int, end: int, frame: Floats, covariance: Floats, gaps: Floats
+) -> int:
+    """Fill `frame` (3 x axes) and the standardised sample covariance, for the points of weight 1. Gives their count."""
+    axes, stride, counts = len(coordinates), coordinates.shape[1], fill_block(0.0)
+    for block in range(start, end, BLOCK):
+        counts = add(counts, keep(load_block(weights, block), end - block, 0.0))
+    count = max(total(counts), 1.0)
+    for axis in range(axes):
+        sums = peaks = fill_block(0.0)
+        for block in range(start, end, BLOCK):
+            values = multiply(load_block(coordinates, axis * stride + block), load_block(weights, block))
+            values = keep(values, end - block, 0.0)
+            sums, peaks = add(sums, multiply(values, 1 / count)), larger(peaks, absolute(values))
+        frame[ORIGIN, axis], frame[SCALE, axis], frame[CENTRE, axis] = total(sums), 1 / max(highest(peaks), 1e-300), 0.0
+        for other in range(axis + 1):
+            covariance[axis, other] = 0.0
+    for first in range(start, end, CHUNK):
+        size = min(CHUNK, end - first)
+        for axis in range(axes):
+            sums = fill_block(0.0)
+            for lane in range(0, size, BLOCK):
+                values = subtract(load_block(coordinates, axis * stride + first + lane), frame[ORIGIN, axis])
+                values = multiply(multiply(values, load_block(weights, first + lane)), frame[SCALE, axis])
+                values = keep(values, size - lane, 0.0)
+                store(gaps, axis * CHUNK + lane, values)
+                sums = add(sums, values)
+            frame[CENTRE, axis] += total(sums) / count
+            for other in range(axis + 1):
+                sums = fill_block(0.0)
+                for lane in range(0, size, BLOCK):
+                    sums = add(
+                        sums, multiply(load_block(gaps, axis * CHUNK + lane), load_block(gaps, other * CHUNK + lane))
+                    )
+                covariance[axis, other] += total(sums)
+    for axis in range(axes):
+        for other in range(axis + 1):
+            # The origin is the mean to within rounding, so this correction cancels nothing that matters.
+            products = covariance[axis, other] - count * frame[CENTRE, axis] * frame[CENTRE, other]
+            covariance[axis, other] = covariance[other, axis] = products / max(count - 1, 1.0)
+    return int(total(counts))
+
+
+@helper
+def squared_distances(
+    coordinates: Floats, start: int, end: int, frame: Floats, whitener: Floats, gaps: Floats, target: Floats
+) -> None:
+    """Write |whitener x standardised point|² at each point's position. Overflow gives Infinity."""
+    axes, stride = len(coordinates), coordinates.shape[1]
+    for block in range(start, end, BLOCK):
+        for axis in range(axes):
+            values = subtract(load_block(coordinates, axis * stride + block), frame[ORIGIN, axis])
+            store(gaps, axis * BLOCK, subtract(multiply(values, frame[SCALE, axis]), frame[CENTRE, axis]))
+        squares = fill_block(0.0)
+        for axis in range(axes):
+            white = fill_block(0.0)
+            for other in range(axes):
+                white = add(white, multiply(load_block(gaps, other * BLOCK), whitener[axis, other]))
+            squares = add(squares, multiply(white, white))
+        squares = smaller(squares, np.inf)
+        if end - block >= BLOCK:
+            store(target, block, squares)
+        else:  # What follows is another group's.
+            store(gaps, 0, squares)
+            for lane in range(end - block):
+                target[block + lane] = gaps[0, lane]

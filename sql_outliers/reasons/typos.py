@@ -1,0 +1,65 @@
+"""Names the likely typing error, where one edit would bring a value back into its normal range."""
+
+from typing import Any
+
+import numpy as np
+
+from ..kernels.arrays import Floats, Mask
+from ..methods.detect.measure import DECIMAL_SHIFTS, SENTINELS
+from . import display
+
+_PLACES = 10.0 ** np.arange(9)
+_SLIPS = np.array(["sign"] + ["extra digit"] * len(_PLACES) + ["decimal point"] * len(DECIMAL_SHIFTS), object)
+
+
+def typing_errors(values: Floats, expected: Floats, low: Floats, high: Floats) -> np.ndarray:
+    """For each value outside its range, a clause that starts with "; ", or else an empty one."""
+    hints = np.full(len(values), "", object)
+    with np.errstate(all="ignore"):
+        # A side that was not tested is no reason to believe any value there.
+        low, high = (
+            np.where(np.isinf(low), 2 * expected - high, low),
+            np.where(np.isinf(high), 2 * expected - low, high),
+        )
+        # Most flagged values are just the tail of the data. Near a range that holds 0, any shift would fit.
+        far = np.abs(values - expected) > 2 * np.where(values > high, high - expected, expected - low)
+        any_edit = far | (low > 0) | (high < 0) | (np.abs(values / 10 - expected) < np.abs(expected) / 2)
+        whole = values == np.round(values)
+        suspects = np.flatnonzero(any_edit | whole | (np.abs(values + expected) < (high - low) / 4))
+        if len(suspects):
+            columns: list[Any] = [part[suspects, None] for part in (values, expected, low, high, far, any_edit, whole)]
+            hints[suspects] = _best_edit(*columns)
+    is_sentinel = np.isin(values, SENTINELS) | ((values == -1) & (expected > 0))
+    hints[is_sentinel] = "; it may stand for a missing value (sentinel?)"
+    return hints
+
+
+def _best_edit(
+    values: Floats, expected: Floats, low: Floats, high: Floats, far: Mask, any_edit: Mask, whole: Mask
+) -> np.ndarray:
+    """Each argument is a column. Of the edits that fit, the one nearest to what was expected wins."""
+    size = np.abs(values)
+    dropped = np.sign(values) * (size // (10 * _PLACES) * _PLACES + size % _PLACES)
+    # A value of many digits was computed, not typed.
+    digits = size * 1e7 / 10 ** np.floor(np.log10(size))
+    typed = whole | (far & (np.abs(digits - np.round(digits)) < 1e-6))
+    # Enough shifts bring any value into a range that holds 0.
+    shifted = values * DECIMAL_SHIFTS
+    informative = (low > 0) | (high < 0) | (DECIMAL_SHIFTS == 0.1) | (np.abs(shifted - expected) < np.abs(expected) / 2)
+    edits = np.hstack(
+        [
+            -values,
+            np.where(typed & (size >= np.maximum(_PLACES, 10)), dropped, np.nan),
+            np.where(any_edit & informative, shifted, np.nan),
+        ]
+    )
+    misses = np.abs(edits - expected)
+    # A value that is only just outside needs an edit that makes it quite ordinary.
+    likely = (edits >= low) & (edits <= high) & (far | (misses <= np.fmax(high - expected, expected - low) / 2))
+    # Whole numbers are seldom typed with a point, and others have few digits before it to get wrong.
+    misses *= np.where(np.where(whole, edits != np.round(edits), _SLIPS == "extra digit"), 3, 1)
+    best, fits = np.where(likely, misses, np.inf).argmin(axis=1), np.flatnonzero(likely.any(axis=1))
+    fixed, hints = edits[fits, best[fits]], np.full(len(values), "", object)
+    fields = {"fixed": display.numbers(fixed, np.abs(fixed) / 1e6), "slip": _SLIPS[best[fits]]}
+    hints[fits] = display.sentences("; {fixed} would fit ({slip}?)", len(fits), **fields)
+    return hints

@@ -1,0 +1,1 @@
+"""The state of the process: threads, Ctrl-C and file-backed arrays."""

@@ -1,0 +1,134 @@
+"""Has NumPy keep large arrays in temporary files, so that any kernel can work on more than fits in memory.
+
+The system then holds as much of each as it has room for. The files have no names, so nothing can leave one behind.
+The allocator is compiled, since NumPy may call it where Python cannot run.
+"""
+
+import ctypes
+import mmap
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numba import cfunc, types
+from numba.extending import intrinsic
+
+from ..kernels.jit.compiled import helper
+
+_SMALLEST_FILE = 2**23
+_HEADER = 64  # It comes before each array, and holds its size.
+_SET_HANDLER = 304  # PyDataMem_SetHandler's place in NumPy's C interface, which never changes
+_OPEN_NAMELESS = getattr(os, "O_TMPFILE", 0) | os.O_RDWR | getattr(os, "O_CLOEXEC", 0)
+
+_word, _int = types.int64, types.int32
+_calloc, _malloc = (
+    types.ExternalFunction(name, _word(*[_word] * count)) for name, count in (("calloc", 2), ("malloc", 1))
+)
+_free = types.ExternalFunction("free", types.void(_word))
+_memcpy = types.ExternalFunction("memcpy", _word(_word, _word, _word))
+_open = types.ExternalFunction("open", _int(_word, _int, _int))
+_close = types.ExternalFunction("close", _int(_int))
+_reserve = types.ExternalFunction("posix_fallocate", _int(_int, _word, _word))
+_map = types.ExternalFunction("mmap", _word(_word, _word, _int, _int, _int, _word))
+_unmap = types.ExternalFunction("munmap", _int(_word, _word))
+
+
+@contextmanager
+def arrays_in(folder: str) -> Iterator[None]:
+    """It holds for this thread and those that it shares work with. A full disk raises MemoryError."""
+    if not hasattr(os, "O_TMPFILE"):
+        yield
+        return
+    os.close(os.open(folder, _OPEN_NAMELESS, 0o600))
+    set_handler, previous = _set_handler(), _set_handler()(_handler(folder)[0])
+    try:
+        yield
+    finally:
+        set_handler(previous)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _words_at(typing_context: Any, address: Any) -> Any:
+    pointer = types.CPointer(_word)
+    return pointer(address), lambda context, builder, _, values: builder.inttoptr(
+        values[0], context.get_value_type(pointer)
+    )
+
+
+@helper
+def _allocate(folder: int, size: int, zeroed: bool) -> int:
+    if size < _SMALLEST_FILE:
+        start: int = _calloc(size + _HEADER, 1) if zeroed else _malloc(size + _HEADER)
+    else:
+        file, start = _open(folder, _OPEN_NAMELESS, 0o600), 0
+        # Without space reserved, a full disk would kill the process at some later write.
+        if file >= 0 and _reserve(file, 0, size + _HEADER) == 0:
+            start = max(_map(0, size + _HEADER, mmap.PROT_READ | mmap.PROT_WRITE, mmap.MAP_SHARED, file, 0), 0)
+        _close(file)
+    if start:
+        _words_at(start)[0] = size
+    return start and start + _HEADER
+
+
+@helper
+def _size_of(array: int) -> int:
+    size: int = _words_at(array - _HEADER)[0]
+    return size
+
+
+@helper
+def _release(array: int) -> None:
+    if array and _size_of(array) >= _SMALLEST_FILE:
+        _unmap(array - _HEADER, _size_of(array) + _HEADER)
+    elif array:
+        _free(array - _HEADER)
+
+
+def _resize(folder: int, old: int, size: int) -> int:
+    new = _allocate(folder, size, False)
+    if new and old:
+        _memcpy(new, old, min(size, _size_of(old)))
+        _release(old)
+    return new
+
+
+@cache
+def _functions() -> list[Any]:
+    return [
+        cfunc(_word(_word, _word))(lambda folder, size: _allocate(folder, size, False)),
+        cfunc(_word(_word, _word, _word))(lambda folder, count, size: _allocate(folder, count * size, True)),
+        cfunc(_word(_word, _word, _word))(_resize),
+        cfunc(types.void(_word, _word, _word))(lambda _, array, size: _release(array)),
+    ]
+
+
+class _Handler(ctypes.Structure):
+    _fields_ = [
+        ("name", ctypes.c_char * 127),
+        ("version", ctypes.c_uint8),
+        ("folder", ctypes.c_char_p),
+        ("functions", ctypes.c_void_p * 4),
+    ]
+
+
+_CAPSULE_NAME = b"mem_handler"
+
+
+@cache
+def _handler(folder: str) -> tuple[object, _Handler]:
+    """The capsule for NumPy, and what it points to. Arrays use both until they are freed, so they are kept for good."""
+    addresses = (ctypes.c_void_p * 4)(*(function.address for function in _functions()))
+    handler = _Handler(b"sql_outliers", 1, os.fsencode(folder), addresses)
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object((handler, _functions(), _CAPSULE_NAME)))  # even as Python exits
+    new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)
+    return new_capsule(("PyCapsule_New", ctypes.pythonapi))(ctypes.addressof(handler), _CAPSULE_NAME, None), handler
+
+
+@cache
+def _set_handler() -> Any:
+    unwrap = ctypes.PYFUNCTYPE(ctypes.POINTER(ctypes.c_void_p), ctypes.py_object, ctypes.c_char_p)
+    interface = unwrap(("PyCapsule_GetPointer", ctypes.pythonapi))(np._core.multiarray._ARRAY_API, None)  # type: ignore[attr-defined]
+    return ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object)(interface[_SET_HANDLER])
