@@ -8,9 +8,10 @@ import numpy as np
 
 from ..kernels.arrays import Floats, Ints, Mask
 from ..kernels.neighbours.cutoff import Cutoff, fixed_cutoff, reaches, top_cutoff
+from ..kernels.rows import Locate
 from .batch import ALL_MISSING, PLACELESS, Batch, Findings
 from .findings import combine, entries
-from .missing_values import Layer, Locate, find_irregular, layer_with_holes, split_into_layers
+from .missing_values import Subspace, find_irregular, split_into_subspaces, subspace_with_missing
 from .model import Expectation, Model, Queries, Scores
 
 
@@ -27,7 +28,7 @@ class Request:
 
 
 def judge(
-    batch: Batch, request: Request, fit: Callable[[Layer], Model], locate: Locate | None = None, holes: bool = False
+    batch: Batch, request: Request, fit: Callable[[Subspace], Model], locate: Locate | None = None, holes: bool = False
 ) -> Findings:
     """`holes` says that the model takes rows with missing values, unless they must be located."""
     if request.n is None:
@@ -39,25 +40,27 @@ def judge(
     if irregular.missing:
         parts.append(_unscored(batch, irregular.infinite, np.inf, 0))
         parts.append(_unscored(batch, irregular.empty, np.nan, ALL_MISSING))
-    layers: Iterable[Layer] = split_into_layers(batch, irregular, locate, judge_reference=request.n is not None)
+    subspaces: Iterable[Subspace] = split_into_subspaces(
+        batch, irregular, locate, judge_reference=request.n is not None
+    )
     if holes and not locate and batch.populations is None and any(mask.any() for mask in irregular.missing.values()):
-        layers = [layer_with_holes(batch, irregular, judge_reference=request.n is not None)]
-    for layer in layers:
-        if len(layer.placeless):
-            parts.append(_unscored(batch, layer.placeless, np.nan, PLACELESS))
-        model = fit(layer)
-        for rows, in_baseline in ((layer.members, True), (layer.visitors, False)):
+        subspaces = [subspace_with_missing(batch, irregular, judge_reference=request.n is not None)]
+    for subspace in subspaces:
+        if len(subspace.placeless):
+            parts.append(_unscored(batch, subspace.placeless, np.nan, PLACELESS))
+        model = fit(subspace)
+        for rows, in_baseline in ((subspace.members, True), (subspace.query_points, False)):
             if rows.size:
                 from_source = batch.is_source is None or not in_baseline
                 queries = Queries(rows, in_baseline, every_score=request.all_rows and from_source)
-                parts += _judge_queries(batch, layer, model, queries, cutoff, from_source)
+                parts += _judge_queries(batch, subspace, model, queries, cutoff, from_source)
     return combine(batch, parts, request.all_rows)
 
 
 def _judge_queries(
-    batch: Batch, layer: Layer, model: Model, queries: Queries, cutoff: Cutoff, from_source: bool
+    batch: Batch, subspace: Subspace, model: Model, queries: Queries, cutoff: Cutoff, from_source: bool
 ) -> list[Findings]:
-    rows, baseline_sizes = queries.rows, layer.sizes
+    rows, baseline_sizes = queries.rows, subspace.sizes
     can_judge, positions, scores, details, flagged, constant = model.score(queries, cutoff)
     groups = rows.groups(positions)
     if flagged is None:
@@ -70,10 +73,10 @@ def _judge_queries(
     if constant is not None:
         flagged = flagged & (~constant[groups] | np.isinf(scores))
     if from_source and flagged.any():
-        points = _points(batch, rows.in_batch(positions[flagged]), layer.present)
-        weights = 1.0 if batch.weights is None else batch.weights[:, layer.present][groups[flagged]]
+        points = _points(batch, rows.in_batch(positions[flagged]), subspace.present)
+        weights = 1.0 if batch.weights is None else batch.weights[:, subspace.present][groups[flagged]]
         outliers = Scores(can_judge, positions[flagged], scores[flagged], scored.details[flagged[kept]])
-        _blame(scored, flagged[kept], layer.present, points, model.expect(queries, outliers, points, weights))
+        _blame(scored, flagged[kept], subspace.present, points, model.expect(queries, outliers, points, weights))
     if can_judge.all():
         return [scored]
     unjudged = np.flatnonzero(~can_judge[rows.strata_at(np.arange(rows.size))])

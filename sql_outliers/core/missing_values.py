@@ -1,11 +1,11 @@
 """Splits a batch by which columns its rows have, so that a method sees only complete points.
 
 A row is judged on the columns it has, against the rows that have those too.
-sql/neighbours/layers.sql does the same for the algorithms that run as SQL. A method that can search among
-rows with holes gets one layer in their place.
+sql/neighbours/subspaces.sql does the same for the algorithms that run as SQL. A method that can search among
+rows with holes gets one subspace in their place.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,19 +13,17 @@ import numpy as np
 from .. import limits
 from ..kernels.arrays import Floats, Ints, Mask, stable_order
 from ..kernels.missing_patterns import find_strata, number_patterns
+from ..kernels.rows import Locate, Rows
 from ..runtime.threads import for_each, worth_using
-from .batch import Batch, Rows
-
-# Turns the rows of the columns listed into coordinates. A row with no place gets NaN in the first.
-Locate = Callable[[Rows, Floats | None, int], list[Floats]]
+from .batch import Batch
 
 
-class Layer(NamedTuple):
+class Subspace(NamedTuple):
     present: list[int]  # which of the batch's columns these rows are judged on
     weights: Floats | None
     baseline: Rows
     members: Rows  # the baseline's rows that have just these columns; often `baseline` itself
-    visitors: Rows  # the source's rows that have just these columns, where there is a reference
+    query_points: Rows  # the source's rows that have just these columns, where there is a reference
     placeless: Ints  # positions in the batch of rows that could not be located
     sizes: Ints  # of each stratum's whole baseline
     homes: Ints | None = None  # each stratum's group, unless they are the groups
@@ -58,16 +56,16 @@ def find_irregular(batch: Batch) -> Irregular:
     return Irregular(dict(sorted(missing.items())), np.unique(np.concatenate(infinite)), np.flatnonzero(empty))
 
 
-def split_into_layers(
+def split_into_subspaces(
     batch: Batch, irregular: Irregular, locate: Locate | None, judge_reference: bool
-) -> Iterator[Layer]:
-    """The layers, fullest first: their high scores let a top-n search skip most of the rest."""
-    for present, baseline, members, visitors in _choose_rows(batch, irregular, judge_reference):
+) -> Iterator[Subspace]:
+    """The subspaces, fullest first: their high scores let a top-n search skip most of the rest."""
+    for present, baseline, members, query_points in _choose_rows(batch, irregular, judge_reference):
         weights = None if batch.weights is None else batch.weights[:, present]
         narrowed = batch.rows._replace(columns=[batch.rows.columns[index] for index in present])
         placeless: list[Ints] = [np.empty(0, np.int64)]
         parts: list[Rows] = []
-        for positions in (baseline, members, visitors):
+        for positions in (baseline, members, query_points):
             if parts and positions is baseline:
                 parts.append(parts[0])
                 continue
@@ -75,23 +73,25 @@ def split_into_layers(
             if locate:
                 rows = rows._replace(columns=locate(rows, weights, batch.threads))
                 if (lost := np.isnan(rows.columns[0])).any():
-                    if positions is members or positions is visitors:
+                    if positions is members or positions is query_points:
                         placeless.append(rows.in_batch(np.flatnonzero(lost)))
                     rows = rows.take(np.flatnonzero(~lost))
             parts.append(rows)
         sizes = parts[0].group_sizes if batch.populations is None else np.array([batch.populations[tuple(present)]])
-        yield Layer(
+        yield Subspace(
             present, None if locate else weights, parts[0], parts[1], parts[2], np.concatenate(placeless), sizes
         )
 
 
-def layer_with_holes(batch: Batch, irregular: Irregular, judge_reference: bool) -> Layer:
+def subspace_with_missing(batch: Batch, irregular: Irregular, judge_reference: bool) -> Subspace:
     in_baseline, to_judge = _roles(batch, irregular, judge_reference)
     strata, homes, sizes = find_strata(list(irregular.missing.values()), batch.rows.offsets, in_baseline)
     rows, nobody = batch.rows._replace(strata=strata), np.empty(0, np.int64)
-    baseline, visitors = rows.take(np.flatnonzero(in_baseline)), rows.take(np.flatnonzero(to_judge & ~in_baseline))
+    baseline, query_points = rows.take(np.flatnonzero(in_baseline)), rows.take(np.flatnonzero(to_judge & ~in_baseline))
     members = baseline if batch.is_source is None or judge_reference else rows.take(nobody)
-    return Layer(list(range(len(rows.columns))), batch.weights, baseline, members, visitors, nobody, sizes, homes)
+    return Subspace(
+        list(range(len(rows.columns))), batch.weights, baseline, members, query_points, nobody, sizes, homes
+    )
 
 
 def _roles(batch: Batch, irregular: Irregular, judge_reference: bool) -> tuple[Mask, Mask]:
@@ -106,7 +106,7 @@ def _roles(batch: Batch, irregular: Irregular, judge_reference: bool) -> tuple[M
 def _choose_rows(
     batch: Batch, irregular: Irregular, judge_reference: bool
 ) -> Iterator[tuple[list[int], Ints | None, Ints | None, Ints]]:
-    """The columns, baseline, members and visitors of each layer. None means every row."""
+    """The columns, baseline, members and query_points of each subspace. None means every row."""
     rows, is_source, nobody = batch.rows, batch.is_source, np.empty(0, np.int64)
     if not irregular.missing and is_source is None and batch.wanted is None:
         yield list(range(len(rows.columns))), None, None, nobody

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..kernels.arrays import Floats, Ints, Mask, runs
 from ..kernels.neighbours.cutoff import Cutoff, offer_all, reaches
-from .batch import Rows
+from ..kernels.rows import Rows
 
 
 class Queries(NamedTuple):

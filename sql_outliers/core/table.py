@@ -7,6 +7,7 @@ import numpy as np
 
 from ..errors import OutlierError, suggest
 from ..kernels.arrays import Floats, Ints
+from ..reasons.display import cells
 
 SAMPLE_ROWS = 30_000
 
@@ -39,6 +40,13 @@ class Table(NamedTuple):
             if column.name.lower() == name.lower():
                 return column
         raise OutlierError(f"There is no column {name!r}. {suggest(name, (column.name for column in self.columns))}")
+
+
+def value_of(column: Column, value: float) -> str:
+    """One value of a whole table's column; empty if it is missing."""
+    if np.isnan(value):
+        return ""
+    return column.labels[int(value)] if column.labels else cells(np.array([value]), 0.0, np.zeros(1), [column.type])[0]
 
 
 def row_hashes(columns: Sequence[Column], rows: slice) -> Ints:

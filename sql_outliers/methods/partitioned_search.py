@@ -12,15 +12,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.batch import Batch, Findings, Rows
+from ..core.batch import Batch, Findings
 from ..core.judge import Request, judge
-from ..core.missing_values import Layer, find_irregular, split_into_layers
+from ..core.missing_values import Subspace, find_irregular, split_into_subspaces
 from ..core.model import Queries, Scores
 from ..kernels.arrays import Floats, Ints, Mask, offsets_of, runs
 from ..kernels.neighbours import metrics
 from ..kernels.neighbours.cutoff import Cutoff, fixed_cutoff, reaches, top_cutoff
 from ..kernels.neighbours.index import Index
 from ..kernels.neighbours.unit_vectors import locator
+from ..kernels.rows import Rows
 from .neighbour_models import KthNeighbour, NeighbourModel
 
 _JUST_OVER = 1 + 1e-9
@@ -56,20 +57,20 @@ def find_candidates(batch: Batch, search: Search, level: float, top: int | None,
     irregular, cleared = find_irregular(batch), 0
     # One row that cannot be judged is enough to say why, should no row be.
     found = [_unbounded(irregular.infinite), _unbounded(irregular.empty[:1])]
-    for layer in split_into_layers(batch, irregular, locator(search.metric), judge_reference):
-        found.append(_unbounded(layer.placeless[:1]))
-        index = Index(layer.baseline, layer.weights, search.metric, batch.threads)
-        for rows, own in ((layer.members, 1), (layer.visitors, 0))[: 1 if top else 2]:
-            if layer.baseline.size < search.k + own:
+    for subspace in split_into_subspaces(batch, irregular, locator(search.metric), judge_reference):
+        found.append(_unbounded(subspace.placeless[:1]))
+        index = Index(subspace.baseline, subspace.weights, search.metric, batch.threads)
+        for rows, own in ((subspace.members, 1), (subspace.query_points, 0))[: 1 if top else 2]:
+            if subspace.baseline.size < search.k + own:
                 found.append(_unbounded(rows.in_batch(np.arange(rows.size))))
             elif rows.size:
-                scored = KthNeighbour(layer, index, search.k, search.mean, prune=True).score(
+                scored = KthNeighbour(subspace, index, search.k, search.mean, prune=True).score(
                     Queries(rows, bool(own), False), cutoff
                 )
                 kept = np.flatnonzero(reaches(cutoff, scored.scores, scored.positions * 0))
                 kept = kept[np.argsort(scored.positions[kept])]
                 positions, radii = scored.positions[kept], np.full(len(kept), np.inf)
-                if len(kept) and layer.baseline.size >= search.witnesses + own:
+                if len(kept) and subspace.baseline.size >= search.witnesses + own:
                     near = index.neighbourhoods(
                         rows.take(positions), np.array([True]), np.array([search.witnesses + own])
                     )
@@ -87,17 +88,17 @@ def _unbounded(rows: Ints) -> tuple[Ints, Floats, Floats]:
 def find_witnesses(batch: Batch, search: Search, radii: Floats, already_sent: Mask) -> Witnesses:
     """The batch's source is the candidates, with these reaches, and comes first. The rest is one part's baseline."""
     sent, sizes, equals = already_sent.copy(), {}, {}
-    for layer in split_into_layers(batch, find_irregular(batch), locator(search.metric), judge_reference=False):
-        sizes[tuple(layer.present)] = layer.baseline.size
-        if layer.baseline.size and layer.visitors.size:
-            reach = radii[layer.visitors.in_batch(np.arange(layer.visitors.size))] * _JUST_OVER
-            if len(near := np.flatnonzero(_box_distances(layer, search.metric) <= reach)):
-                nearest = _nearest(layer, layer.visitors.take(near), search, radii, batch.threads)
-                rows, firsts = _with_equals_together(layer.baseline, nearest)
+    for subspace in split_into_subspaces(batch, find_irregular(batch), locator(search.metric), judge_reference=False):
+        sizes[tuple(subspace.present)] = subspace.baseline.size
+        if subspace.baseline.size and subspace.query_points.size:
+            reach = radii[subspace.query_points.in_batch(np.arange(subspace.query_points.size))] * _JUST_OVER
+            if len(near := np.flatnonzero(_box_distances(subspace, search.metric) <= reach)):
+                nearest = _nearest(subspace, subspace.query_points.take(near), search, radii, batch.threads)
+                rows, firsts = _with_equals_together(subspace.baseline, nearest)
                 is_enough = np.arange(len(rows)) - firsts <= search.witnesses
                 sent[rows[is_enough]] = True
-                equals[tuple(layer.present)] = rows[~is_enough], rows[firsts[~is_enough]]
-    # A row that one layer can spare may be sent for another.
+                equals[tuple(subspace.present)] = rows[~is_enough], rows[firsts[~is_enough]]
+    # A row that one subspace can spare may be sent for another.
     spared = {present: firsts[~sent[rows]] for present, (rows, firsts) in equals.items()}
     copies = {present: np.unique(firsts, return_counts=True) for present, firsts in spared.items() if len(firsts)}
     return Witnesses(np.flatnonzero(sent & ~already_sent), sizes, copies)
@@ -118,12 +119,12 @@ def explain_with_copies(batch: Batch, findings: Findings, metric: str, k: int, c
     entries = entries[np.argsort(findings.rows[entries])]
     wanted = np.isin(np.arange(batch.rows.size), findings.rows[entries])
 
-    def fit(layer: Layer) -> _Explainer:
+    def fit(subspace: Subspace) -> _Explainer:
         counts = np.ones(batch.rows.size, np.int64)
-        if tuple(layer.present) in copies:
-            np.add.at(counts, *copies[tuple(layer.present)])
-        own_counts = counts[layer.baseline.in_batch(np.arange(layer.baseline.size))]
-        return _Explainer(Index(layer.baseline, layer.weights, metric, threads=1), k, own_counts)
+        if tuple(subspace.present) in copies:
+            np.add.at(counts, *copies[tuple(subspace.present)])
+        own_counts = counts[subspace.baseline.in_batch(np.arange(subspace.baseline.size))]
+        return _Explainer(Index(subspace.baseline, subspace.weights, metric, threads=1), k, own_counts)
 
     exact = judge(replace(batch, wanted=wanted, cleared=0), Request(all_rows=False), fit, locator(metric))
     exact = exact.where(exact.explained)
@@ -141,11 +142,13 @@ class _Explainer(NeighbourModel):
         return Scores(np.array([True]), np.arange(size), np.ones(size), flagged=np.ones(size, bool))
 
 
-def _nearest(layer: Layer, queries: Rows, search: Search, radii: Floats, threads: int) -> Ints:
-    """Positions in the layer's baseline."""
-    index = Index(layer.baseline, layer.weights, search.metric, threads)
+def _nearest(subspace: Subspace, queries: Rows, search: Search, radii: Floats, threads: int) -> Ints:
+    """Positions in the subspace's baseline."""
+    index = Index(subspace.baseline, subspace.weights, search.metric, threads)
     # One more, since a candidate may find itself.
-    near = index.neighbourhoods(queries, np.array([True]), np.array([min(search.witnesses + 1, layer.baseline.size)]))
+    near = index.neighbourhoods(
+        queries, np.array([True]), np.array([min(search.witnesses + 1, subspace.baseline.size)])
+    )
     lengths = np.diff(near.extents).ravel()
     entries = _ranges(near.extents[:, 0], lengths)
     entries = entries[near.distances[entries] <= np.repeat(radii[queries.in_batch(near.rows)], lengths) * _JUST_OVER]
@@ -160,11 +163,11 @@ def _ranges(starts: Ints, lengths: Ints) -> Ints:
     return starts[owners] + np.arange(offsets[-1]) - offsets[owners]
 
 
-def _box_distances(layer: Layer, metric: str) -> Floats:
-    """From each visitor to the box round the baseline."""
-    pairs = zip(layer.baseline.columns, layer.visitors.columns, strict=True)
+def _box_distances(subspace: Subspace, metric: str) -> Floats:
+    """From each query point to the box round the baseline."""
+    pairs = zip(subspace.baseline.columns, subspace.query_points.columns, strict=True)
     with np.errstate(over="ignore"):
         gaps = np.array([np.abs(own - np.clip(own, others.min(), others.max())) for others, own in pairs])
-        gaps *= 1 if layer.weights is None else layer.weights.T
+        gaps *= 1 if subspace.weights is None else subspace.weights.T
         code = metrics.METRICS.index(metric)
         return np.array([metrics.from_raw(raw, code) for raw in metrics.raw_of_gaps(gaps, code).tolist()])

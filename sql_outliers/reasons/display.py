@@ -7,7 +7,6 @@ from string import Formatter
 
 import numpy as np
 
-from ..core.table import Column
 from ..kernels.arrays import Floats
 
 _FEW = 200  # With fewer numbers, finding the repeats costs more than formatting them.
@@ -73,10 +72,3 @@ def sentences(sentence: str, count: int, **fields: Iterable[object]) -> list[str
     pattern = "".join(text.replace("%", "%%") + "%s" * bool(field) for text, field, _, _ in pieces)
     named = [fields[field] for _, field, _, _ in pieces if field]
     return list(map(pattern.__mod__, zip(*named, strict=True) if named else repeat((), count)))
-
-
-def value_of(column: Column, value: float) -> str:
-    """One value of a whole table's column; empty if it is missing."""
-    if np.isnan(value):
-        return ""
-    return column.labels[int(value)] if column.labels else cells(np.array([value]), 0.0, np.zeros(1), [column.type])[0]

@@ -6,7 +6,7 @@ from hosts import REGISTERED, on
 from scipy import stats
 from support import by_id, call, column, query, store, store_points
 
-from sql_outliers.core.batch import Rows
+from sql_outliers.kernels.rows import Rows
 from sql_outliers.kernels.stats.mcd import most_compact_half
 
 pytestmark = on(*REGISTERED)

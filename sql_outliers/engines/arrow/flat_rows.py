@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ...core.batch import Batch, Rows
+from ...core.batch import Batch
 from ...kernels.arrays import Floats, Ints, runs
 from ...kernels.row_roles import SOURCE, WEIGHTS
+from ...kernels.rows import Rows
 from . import convert
 from .judging import judge_batch
 

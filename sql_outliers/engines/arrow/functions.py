@@ -5,8 +5,9 @@ import json
 import numpy as np
 import pyarrow as pa
 
-from ...core.batch import Batch, Rows
+from ...core.batch import Batch
 from ...kernels.arrays import Floats
+from ...kernels.rows import Rows
 from ...methods import METHODS, SCALARS
 from ...reasons.display import column_types
 from ...reasons.explain import explain_ranges

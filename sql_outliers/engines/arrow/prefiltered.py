@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ...core.batch import Batch, Rows
+from ...core.batch import Batch
 from ...kernels.neighbours import metrics
+from ...kernels.rows import Rows
 from ...methods import METHODS
 from . import convert
 from .judging import judge_batch

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ...core.batch import Batch, Rows
+from ...core.batch import Batch
 from ...kernels.arrays import Floats, Mask, offsets_of, stable_order
 from ...kernels.neighbours.space_partition import Splits, choose_splits
+from ...kernels.rows import Rows
 from .groups import task_count
 from .tables import kept
 

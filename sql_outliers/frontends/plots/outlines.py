@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...core.batch import Rows
 from ...kernels.arrays import Floats
 from ...kernels.neighbours.metrics import EARTH_RADIUS
+from ...kernels.rows import Rows
 from .subject import SAMPLE_ROWS, Subject, numbers
 
 _MOST_CIRCLES = 40

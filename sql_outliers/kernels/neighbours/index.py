@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.batch import Rows
 from ...runtime.threads import share, worth_using
 from ..arrays import Floats, Ints, Mask
+from ..rows import Rows
 from . import metrics
 from .cutoff import Cutoff, fixed_cutoff
 from .float32_filter import NO_SHADOW, Shadow, cast_shadow, new_shortlists

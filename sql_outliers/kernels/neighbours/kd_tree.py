@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core.batch import Rows
 from ...runtime.threads import for_each, share, worth_using
 from ..arrays import Floats, Ints
 from ..jit.atomics import fetch_add
@@ -30,6 +29,7 @@ from ..jit.simd import (
     subtract,
     total,
 )
+from ..rows import Rows
 from .distances import UNWEIGHTED, box_bounds
 
 # A node's fields. Its right child follows its left one, and a root is its own parent. WHOLE counts its points
@@ -76,7 +76,7 @@ def build_tree(points: Rows, weights: Floats | None, metric: int, threads: int) 
     width = -(-axes // QUAD) * QUAD
     padded_weights = np.zeros((1 if weights is None else groups, width + 1))
     padded_weights[:, :axes] = 1 if weights is None else weights
-    padded_weights[:, -1] = UNWEIGHTED * (weights is None and not points.has_holes)
+    padded_weights[:, -1] = UNWEIGHTED * (weights is None and not points.has_missing)
     capacity = groups + 2 * size // _SMALLEST_LEAF
     nodes = np.empty((capacity, 6), np.int32)
     roots = np.arange(groups)
@@ -104,7 +104,7 @@ def build_tree(points: Rows, weights: Floats | None, metric: int, threads: int) 
         tops, depth = np.concatenate([lefts[lefts >= 0], lefts[lefts >= 0] + 1, tops[~large]]), depth - 1
     grow(tops, depth)
     tree = tree._replace(nodes=nodes[: used[0]], spans=spans[: used[0]])
-    _fit_parents(tree, points.has_holes)
+    _fit_parents(tree, points.has_missing)
     return tree
 
 
@@ -261,13 +261,13 @@ def _grow(
 
 
 @kernel
-def _fit_parents(tree: Tree, has_holes: bool) -> None:
+def _fit_parents(tree: Tree, has_missing: bool) -> None:
     """Children come after their parents, so one backward pass gives every box and span."""
     boxes = tree.boxes
     for node in range(len(tree.nodes) - 1, -1, -1):
         left, start, end = tree.nodes[node, LEFT], widen(tree.nodes[node, START]), widen(tree.nodes[node, END])
         if left < 0:
-            tree.nodes[node, WHOLE] = _count_whole(tree.coordinates, start, end) if has_holes else end - start
+            tree.nodes[node, WHOLE] = _count_whole(tree.coordinates, start, end) if has_missing else end - start
         else:
             tree.nodes[node, WHOLE] = tree.nodes[left, WHOLE] + tree.nodes[left + 1, WHOLE]
             for axis in range(boxes.shape[2]):

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ...core.batch import Rows
 from ...runtime.threads import share, worth_using
 from ..arrays import Floats, Ints, offsets_of
 from ..jit.atomics import fetch_add
 from ..jit.compiled import helper, kernel
 from ..jit.simd import BLOCK, fill_block, insert_sorted, store
+from ..rows import Rows
 from .index import Index, Neighbourhoods
 
 

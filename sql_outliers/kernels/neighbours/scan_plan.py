@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.batch import Rows
 from ..arrays import Floats, Ints, Mask, offsets_of, runs
+from ..rows import Rows
 from .float32_filter import QUERIES_AT_ONCE
 from .kd_tree import END, GROUP, LEFT, START, Tree, by_axis
 

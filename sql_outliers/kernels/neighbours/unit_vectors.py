@@ -5,13 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...core.batch import Rows
-from ...core.missing_values import Locate
 from ...runtime.threads import for_each, share
 from ..arrays import Floats, Ints, runs
 from ..jit.atomics import fetch_add
 from ..jit.compiled import kernel
 from ..jit.simd import BLOCK, absolute, add, divide, fill_block, larger, load_block, multiply, square_root, store
+from ..rows import Locate, Rows
 from . import metrics
 from .kd_tree import by_axis
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.batch import Rows
 from ...runtime.threads import share
 from ..arrays import Floats, Ints, Mask
 from ..jit.atomics import fetch_add
 from ..jit.compiled import helper, kernel
 from ..jit.simd import BLOCK, at_most, count_bits, first_lanes, load_block
 from ..neighbours.kd_tree import by_axis
+from ..rows import Rows
 from .moments import SCALE, fit_moments, new_gaps, squared_distances
 from .row_order import canonical_order, next_below
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ...core.batch import Rows
 from ..arrays import Floats, Ints, runs, stable_order
 from ..jit.compiled import helper, kernel, widen
+from ..rows import Rows
 
 
 @helper

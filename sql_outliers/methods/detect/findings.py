@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...core.method import Options
-from ...core.table import Table
+from ...core.table import Table, value_of
 from ...kernels.arrays import Floats, Ints
 from ...reasons import display, wording
 from ...reasons.typos import typing_errors
@@ -138,7 +138,7 @@ def _grounds(table: Table, cells: Cells, view: str, measure: int, givens: list[i
 
 def _labels(table: Table, names: tuple[str, ...], row: int) -> str:
     columns = map(table.column, names)
-    return listed([f"{column.name} {display.value_of(column, column.values[row]) or 'missing'}" for column in columns])
+    return listed([f"{column.name} {value_of(column, column.values[row]) or 'missing'}" for column in columns])
 
 
 def _obstacles(table: Table, plan: Plan, rows: Ints) -> list[str]:

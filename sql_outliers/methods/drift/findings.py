@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...core.method import Options
-from ...core.table import Column, Table, canonical_sample, levels_of, row_hashes
+from ...core.table import Column, Table, canonical_sample, levels_of, row_hashes, value_of
 from ...errors import OutlierError
 from ...kernels.arrays import Floats
-from ...reasons import display
 from ..detect.roles import role_of
 from .measures import (
     DISTANCE,
@@ -71,9 +70,9 @@ def _batches(table: Table, keys: list[Column]) -> tuple[Batches, list[str | None
             f"reference has {count:,}, and the source {new.max(initial=-1) + 1:,}. Change batch_by or the reference."
         )
     firsts = np.unique(new, return_index=True)[1] + table.source.start
-    labels = [
-        ", ".join(filter(None, (display.value_of(key, key.values[row]) for key in keys))) or None for row in firsts
-    ] or [None]
+    labels = [", ".join(filter(None, (value_of(key, key.values[row]) for key in keys))) or None for row in firsts] or [
+        None
+    ]
     of_row = np.concatenate([earlier, new + count])
     return Batches(of_row, np.bincount(of_row, minlength=count + len(labels)), count, len(earlier)), labels
 
@@ -108,18 +107,16 @@ def _compared(measure: str, value: float, low: float, high: float) -> str:
 def _evidence(column: Column, measure: str, own: Floats, reference: Floats) -> str:
     reference = reference[~np.isnan(reference)]
     if measure == OUT_OF_RANGE:
-        low, high = (display.value_of(column, end) for end in usual_range(reference))
+        low, high = (value_of(column, end) for end in usual_range(reference))
         return f"the reference runs from {low} to {high}"
     if measure == NEW_CATEGORIES:
         new, counts = np.unique(own[~np.isin(own, reference)], return_counts=True)
         commonest = new[np.argsort(-counts, kind="stable")[:3]]
-        return "such as " + ", ".join(f"'{display.value_of(column, value)}'" for value in commonest)
+        return "such as " + ", ".join(f"'{value_of(column, value)}'" for value in commonest)
     if column.kind == "text":
         count = len(column.labels)
         now, before = (np.bincount(values.astype(int), minlength=count) / len(values) for values in (own, reference))
         label = int(np.abs(now - before).argmax())
         return f"'{column.labels[label]}' is {now[label]:.0%} of it, not {before[label]:.0%}"
-    median, usual = (
-        display.value_of(column, np.quantile(values, 0.5, method="nearest")) for values in (own, reference)
-    )
+    median, usual = (value_of(column, np.quantile(values, 0.5, method="nearest")) for values in (own, reference))
     return f"its median is {median}, and the reference's {usual}"

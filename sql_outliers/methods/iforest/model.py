@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.batch import Rows
 from ...core.model import Expectation, Queries, Scores, scores_for_cutoff
 from ...kernels.arrays import Floats, Ints, cut_runs
 from ...kernels.jit.atomics import fetch_add
@@ -14,6 +13,7 @@ from ...kernels.neighbours.cutoff import Cutoff
 from ...kernels.neighbours.index import Index
 from ...kernels.neighbours.kd_tree import by_axis
 from ...kernels.neighbours.neighbour_medians import median_of_nearest
+from ...kernels.rows import Rows
 from ...kernels.stats.gaussians import Gaussians
 from ...kernels.stats.row_order import canonical_order, next_below, next_uniform
 from ...runtime.threads import share

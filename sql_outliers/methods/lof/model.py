@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ...core.batch import Rows
-from ...core.missing_values import Layer
+from ...core.missing_values import Subspace
 from ...core.model import Queries, Scores, scores_for_cutoff
 from ...kernels.arrays import Floats, Ints, runs
 from ...kernels.jit.atomics import fetch_add
 from ...kernels.jit.compiled import kernel
 from ...kernels.neighbours.cutoff import Cutoff
 from ...kernels.neighbours.index import Index, Neighbourhoods
+from ...kernels.rows import Rows
 from ...kernels.stats.row_order import canonical_order
 from ...runtime.threads import share
 from ..neighbour_models import NeighbourModel
@@ -19,11 +19,11 @@ _FEW = 10  # A query draws in about this many times k other locations.
 
 
 class LocalOutlierFactor(NeighbourModel):
-    def __init__(self, layer: Layer, metric: str, k: int, threads: int) -> None:
-        self.baseline, self.threads = layer.baseline, threads
-        locations, self.location_of = _distinct(layer.baseline, layer.weights)
+    def __init__(self, subspace: Subspace, metric: str, k: int, threads: int) -> None:
+        self.baseline, self.threads = subspace.baseline, threads
+        locations, self.location_of = _distinct(subspace.baseline, subspace.weights)
         counts = np.bincount(self.location_of, minlength=locations.size)
-        super().__init__(Index(locations, layer.weights, metric, threads), k, counts)
+        super().__init__(Index(locations, subspace.weights, metric, threads), k, counts)
         self.searchable, self.single = locations.group_sizes > k, locations.group_sizes == 1
         # By position in the tree: how many rows are there, their k-distance and their density.
         self.table = np.zeros((locations.size, 3))

@@ -1,0 +1,55 @@
+"""Points in groups, as the kernels take them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Floats, Ints, run_of
+
+
+class Rows(NamedTuple):
+    """Some of a batch's rows, group after group. Every group has a run, which may be empty."""
+
+    columns: list[Floats]
+    offsets: Ints
+    origins: Ints | None = None  # each row's position in the batch, unless they are all here
+    # Only where rows may have missing values. A stratum is the rows of a group that have the same columns.
+    strata: Ints | None = None
+
+    @property
+    def has_missing(self) -> bool:
+        return self.strata is not None
+
+    @property
+    def size(self) -> int:
+        return int(self.offsets[-1])
+
+    @property
+    def group_sizes(self) -> Ints:
+        return np.diff(self.offsets)
+
+    def in_batch(self, positions: Ints) -> Ints:
+        return positions if self.origins is None else self.origins[positions]
+
+    def find(self, batch_positions: Ints) -> Ints:
+        """Where these rows of the batch are."""
+        return batch_positions if self.origins is None else np.searchsorted(self.origins, batch_positions)
+
+    def groups(self, positions: Ints) -> Ints:
+        return run_of(self.offsets, positions)
+
+    def strata_at(self, positions: Ints) -> Ints:
+        return self.groups(positions) if self.strata is None else self.strata[positions]
+
+    def take(self, positions: Ints) -> "Rows":
+        """The rows at these ascending positions."""
+        if len(positions) == self.size:
+            return self
+        columns = [column[positions] for column in self.columns]
+        strata = None if self.strata is None else self.strata[positions]
+        return Rows(columns, np.searchsorted(positions, self.offsets), self.in_batch(positions), strata)
+
+
+# Turns rows into coordinates, given their weights and the threads. A row with no place gets NaN in the first.
+Locate = Callable[[Rows, Floats | None, int], list[Floats]]
