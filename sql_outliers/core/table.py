@@ -61,11 +61,14 @@ def row_hashes(columns: Sequence[Column], rows: slice) -> Ints:
 
 
 def canonical_sample(hashes: Ints) -> Ints:
-    """Rows to fit on, chosen and ordered by their values alone."""
-    if len(hashes) <= SAMPLE_ROWS:
-        return np.argsort(hashes)
-    chosen = np.argpartition(hashes, SAMPLE_ROWS)[:SAMPLE_ROWS]
-    return chosen[np.argsort(hashes[chosen])]
+    """Rows to fit on, chosen and ordered by their values alone.
+
+    Equal rows share a hash, so the lowest hashes could be one row repeated. Even steps keep each row's share.
+    """
+    order = np.argsort(hashes)
+    if len(order) <= SAMPLE_ROWS:
+        return order
+    return order[np.arange(SAMPLE_ROWS) * len(order) // SAMPLE_ROWS]
 
 
 def levels_of(*parts: Floats | Ints) -> Ints:

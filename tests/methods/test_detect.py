@@ -48,6 +48,13 @@ def test_clean_columns_of_many_shapes_raise_no_alarm(con, draw, rows):
     assert detect(con) == []
 
 
+def test_a_sample_keeps_the_share_of_rows_that_are_equal(con):
+    item = np.random.default_rng(1).integers(0, 5, 100_000)
+    store(con, item=np.array(list("abcde"), object)[item], price=np.array([1.5, 2.99, 9.99, 25, 120])[item])
+    con.execute("CREATE TABLE price_list AS SELECT item, price FROM t")
+    assert detect(con, "price_list") == []
+
+
 @pytest.mark.parametrize(("factor", "slip"), [(10, "decimal point"), (0.1, "decimal point"), (-1, "sign"), (1.5, None)])
 def test_a_wrong_cell_is_blamed_with_what_it_should_be(con, boxes, factor, slip):
     right = boxes["weight"][7]
