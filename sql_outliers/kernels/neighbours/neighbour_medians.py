@@ -91,7 +91,7 @@ def _fill_centres(
             start, end = near.extents[query, 0], near.extents[query, 1]
             to_remove, count, has_hole = own, 0, False
             for entry in range(start, end):
-                itself = min(to_remove, near.distances[entry] == 0)
+                itself = to_remove if near.distances[entry] == 0 else 0
                 values[entry - start] = coordinates[axis, near.neighbours[entry]]
                 copies[entry - start] = near.copies[entry] - itself
                 to_remove, count = to_remove - itself, count + copies[entry - start]
