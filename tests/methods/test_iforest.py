@@ -32,3 +32,22 @@ def test_it_reaches_scikit_learns_auc(con, data):
             theirs = -IsolationForest(random_state=seed).fit(features).score_samples(features)
             differences.append(roc_auc_score(ours["label"], ours["outlier_score"]) - roc_auc_score(labels, theirs))
     assert np.mean(differences) > -0.01
+
+
+@pytest.mark.parametrize("constant", [0.0, 1.0])
+def test_a_new_value_in_one_constant_column_of_the_reference(con, constant):
+    store(con, "r", x=[constant] * 500, y=np.random.default_rng(0).normal(size=500))
+    store(con, x=[constant + 0.001, constant], y=[0.0, 0.0])
+    rows = call(con, "iforest", "t", ["x", "y"], reference="r", all_rows=True)
+    assert by_id(rows)[0] == np.inf
+    assert by_id(rows, "is_outlier") == [True, False]
+    assert by_id(rows, "outlier_column")[0] == "x"
+
+
+def test_rounding_in_a_constant_column_isolates_no_row(con):
+    y = np.random.default_rng(0).normal(size=100)
+    scores = []
+    for first in (0.3, 0.1 + 0.2):
+        store(con, x=[first] + [0.3] * 99, y=[0.0, *y[1:]])
+        scores.append(by_id(call(con, "iforest", "t", ["x", "y"], trees=2000, all_rows=True))[0])
+    assert scores[1] == pytest.approx(scores[0], abs=0.02)

@@ -81,3 +81,26 @@ def test_the_published_outliers(con, data, answers, name):
         <= set(column(robust, "id"))
         <= set(answer["published"]["fast_mcd"]["outlier_ids"])
     )
+
+
+@pytest.mark.parametrize("usual", [0.0, 0.2, 1e9])
+def test_where_most_rows_share_a_value_only_the_far_one_is_flagged(con, usual):
+    x = usual + np.array([0] * 12 + [0.01, -0.01, 0.02, -0.02, 0.0001, 9])
+    store(con, x=[*x, *[5.0] * 18], g=[0] * 18 + [1] * 18)
+    [row] = call(con, "mahalanobis", robust=True, group_by="g")
+    assert row["id"] == 17
+    assert row["outlier_score"] < math.inf
+
+
+def test_a_yes_or_no_column_makes_no_robust_outliers(con):
+    random = np.random.default_rng(4)
+    store(con, x=[*random.normal(size=499), 12], y=(random.random(500) < 0.3) * 1.0)
+    assert by_id(call(con, "mahalanobis", "t", ["x", "y"], robust=True), "id") == [499]
+
+
+@both_forms
+def test_a_new_value_in_one_constant_column_of_the_reference(con, robust):
+    store(con, "r", x=[1.0] * 200, y=np.random.default_rng(0).normal(size=200))
+    store(con, x=[1.001, 1.0], y=[0.0, 0.0])
+    [row] = call(con, "mahalanobis", "t", ["x", "y"], reference="r", robust=robust)
+    assert (row["id"], row["outlier_score"], row["outlier_column"]) == (0, math.inf, "x")

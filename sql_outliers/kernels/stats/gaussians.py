@@ -10,6 +10,7 @@ from .moments import CENTRE, ORIGIN, SCALE, fit_moments, new_gaps, squared_dista
 from .rounding import NO_SPREAD, SAME_VALUE
 
 _LEAST_EIGENVALUE = 1e-12
+_SIGMAS_A_MEAN_DEVIATION = (np.pi / 2) ** 0.5
 _ROWS_A_TASK = 65_536
 
 
@@ -29,6 +30,8 @@ class Gaussians:
 
         deviations = np.sqrt(np.maximum(np.diagonal(covariances, axis1=1, axis2=2), 0))
         self.constant = deviations <= NO_SPREAD * np.abs(self.frames[:, ORIGIN] * self.frames[:, SCALE])
+        if chosen is not None:
+            self._borrow_spreads(coordinates, offsets, covariances, deviations)
         scales = np.where(self.constant, 0, 1 / np.where(self.constant, 1, deviations))
         self.weights = scales * self.frames[:, SCALE]  # 1 / each column's deviation, or 0
         # A constant column gets a 1 on the diagonal, so that it is not mixed into the floored directions.
@@ -37,6 +40,21 @@ class Gaussians:
         self.ranks = (eigenvalues > _LEAST_EIGENVALUE).sum(axis=1) - self.constant.sum(axis=1)
         stretch = np.maximum(eigenvalues, _LEAST_EIGENVALUE) ** -0.5
         self.whiteners = np.ascontiguousarray(vectors.transpose(0, 2, 1) * stretch[:, :, None] * scales[:, None, :])
+
+    def _borrow_spreads(self, coordinates: Floats, offsets: Ints, covariances: Floats, deviations: Floats) -> None:
+        """Where only the chosen points share a value, take sigma from the whole group's mean distance to it."""
+        groups, sizes = runs(offsets), np.diff(offsets)
+        for axis in np.flatnonzero(self.constant.any(axis=0)).tolist():
+            values, means = coordinates[axis, : len(groups)], self.means[:, axis]
+            departs = self._departs(values, groups, axis)
+            shares = np.abs(values / sizes[groups] - (means / np.maximum(sizes, 1))[groups]) * departs
+            sigmas = _SIGMAS_A_MEAN_DEVIATION * np.bincount(groups, shares, len(sizes))
+            varies = sigmas > 0
+            self.frames[varies, ORIGIN, axis], self.frames[varies, CENTRE, axis] = means[varies], 0
+            self.frames[varies, SCALE, axis] = 1 / np.clip(sigmas[varies], 1e-300, 1e300)
+            covariances[varies, axis, :] = covariances[varies, :, axis] = 0
+            covariances[varies, axis, axis] = deviations[varies, axis] = 1
+            self.constant[varies, axis] = False
 
     @property
     def means(self) -> Floats:
@@ -58,10 +76,15 @@ class Gaussians:
         task = coordinates, cuts, groups, self.frames, self.whiteners, squares
         share(min(self.threads, len(groups)), lambda counter: _measure(*task, new_gaps(len(coordinates)), counter))
         if not fitted and self.constant.any():
-            group_of = runs(offsets)
-            for axis in np.flatnonzero(self.constant.any(axis=0)).tolist():
-                squares[self._departs(coordinates[axis, : len(squares)], group_of, axis)] = np.inf
+            squares[self.leave_a_constant(coordinates, offsets)] = np.inf
         return np.sqrt(squares, out=squares)
+
+    def leave_a_constant(self, coordinates: Floats, offsets: Ints) -> Mask:
+        """Which points have a new value in a column that is constant in their group."""
+        groups, leaves = runs(offsets), np.zeros(offsets[-1], bool)
+        for axis in np.flatnonzero(self.constant.any(axis=0)).tolist():
+            leaves |= self._departs(coordinates[axis, : len(groups)], groups, axis)
+        return leaves
 
     def given_the_others(self, points: Floats, groups: Ints) -> tuple[Floats, Floats, Floats]:
         """For each column of each point: its conditional mean and deviation, and how many of those it is off."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.model import Expectation, Queries, Scores, scores_for_cutoff
-from ...kernels.arrays import Floats, Ints, cut_runs
+from ...kernels.arrays import Floats, Ints, Mask, cut_runs
 from ...kernels.jit.atomics import fetch_add
 from ...kernels.jit.compiled import helper, kernel, widen
 from ...kernels.neighbours.cutoff import Cutoff
@@ -60,6 +60,7 @@ class IsolationForest:
                 self.coordinates,
                 self.order,
                 self.baseline.offsets,
+                self.spreads.constant,
                 self.seed,
                 forest,
                 coordinates,
@@ -69,11 +70,10 @@ class IsolationForest:
             )
 
         share(min(self.threads, len(tasks)), work)
-        scores, constant = np.exp2(-depths), self.spreads.ranks == 0
-        if constant.any() and not queries.in_baseline:
-            departs = np.isinf(self.spreads.distances(coordinates, rows.offsets, fitted=False))
-            scores[departs & np.repeat(constant, rows.group_sizes)] = np.inf
-        return scores_for_cutoff(queries, cutoff, scores, can_judge, constant)
+        scores = np.exp2(-depths)
+        if self.spreads.constant.any() and not queries.in_baseline:
+            scores[self.spreads.leave_a_constant(coordinates, rows.offsets)] = np.inf
+        return scores_for_cutoff(queries, cutoff, scores, can_judge, constant=self.spreads.ranks == 0)
 
     def expect(self, queries: Queries, flagged: Scores, points: Floats, weights: Floats | float) -> Expectation:
         own, groups = int(queries.in_baseline), queries.rows.groups(flagged.positions)
@@ -104,7 +104,7 @@ def _draw_sample(forest: _Forest, order: Ints, size: int) -> None:
 
 
 @helper
-def _split(forest: _Forest, coordinates: Floats, start: int, end: int) -> tuple[int, float, int]:
+def _split(forest: _Forest, coordinates: Floats, constant: Mask, start: int, end: int) -> tuple[int, float, int]:
     """A random axis that varies, a random value on it, and where the points above that value start."""
     sample, axes = forest.sample, len(coordinates)
     for attempt in range(2 * axes if end - start > 1 else 0):
@@ -113,7 +113,7 @@ def _split(forest: _Forest, coordinates: Floats, start: int, end: int) -> tuple[
         column, low, high = coordinates[axis], np.inf, -np.inf
         for index in range(start, end):
             low, high = min(low, column[sample[index]]), max(high, column[sample[index]])
-        if low < high:
+        if low < high and not constant[axis]:
             share_below, middle = next_uniform(forest.random), start
             value = max(low * (1 - share_below) + high * share_below, low)
             value = value if value < high else low
@@ -126,14 +126,14 @@ def _split(forest: _Forest, coordinates: Floats, start: int, end: int) -> tuple[
 
 
 @helper
-def _grow(forest: _Forest, tree: int, coordinates: Floats, size: int, levels: int) -> None:
+def _grow(forest: _Forest, tree: int, coordinates: Floats, constant: Mask, size: int, levels: int) -> None:
     """A node that cannot split sends every point left, and hands its path length down."""
     extents, values = forest.extents, forest.values[tree]
     extents[1, 0], extents[1, 1], values[1] = 0, size, _MEAN_DEPTHS[size]
     for level in range(levels):
         for node in range(1 << level, 2 << level):
             start, end, path = extents[node, 0], extents[node, 1], values[node]
-            forest.axes[tree, node], values[node], middle = _split(forest, coordinates, start, end)
+            forest.axes[tree, node], values[node], middle = _split(forest, coordinates, constant, start, end)
             if middle == end:
                 start = middle = end
             extents[2 * node, 0], extents[2 * node, 1] = start, middle
@@ -147,6 +147,7 @@ def _score(
     baseline: Floats,
     order: Ints,
     offsets: Ints,
+    constant: Mask,
     seed: int,
     forest: _Forest,
     coordinates: Floats,
@@ -166,7 +167,7 @@ def _score(
             forest.random[0], grown, levels = seed, group, widen(np.ceil(np.log2(size)))
             for tree in range(trees):
                 _draw_sample(forest, order[offsets[group] : offsets[group + 1]], size)
-                _grow(forest, tree, baseline, size, levels)
+                _grow(forest, tree, baseline, constant[group], size, levels)
         for first in range(start, end, _ROWS_AT_ONCE):
             count = np.uint64(min(_ROWS_AT_ONCE, end - first))
             points, sums = coordinates[:, first:], depths[first:]
