@@ -1,12 +1,14 @@
 """Has NumPy keep large arrays in temporary files, so that any kernel can work on more than fits in memory.
 
-The system then holds as much of each as it has room for. The files have no names, so nothing can leave one behind.
-The allocator is compiled, since NumPy may call it where Python cannot run.
+The system then holds as much of each as it has room for. Each file is unlinked as soon as it is made, so none is
+left behind. The allocator is compiled, since NumPy may call it where Python cannot run.
 """
 
 import ctypes
 import mmap
 import os
+import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -14,14 +16,12 @@ from typing import Any
 
 import numpy as np
 from numba import cfunc, types
-from numba.extending import intrinsic
-
-from ..kernels.jit.compiled import helper
+from numba.extending import intrinsic, register_jitable
 
 _SMALLEST_FILE = 2**23
 _HEADER = 64  # It comes before each array, and holds its size.
-_SET_HANDLER = 304  # PyDataMem_SetHandler's place in NumPy's C interface, which never changes
-_OPEN_NAMELESS = getattr(os, "O_TMPFILE", 0) | os.O_RDWR | getattr(os, "O_CLOEXEC", 0)
+# NumPy's C interface is a table of functions. Their places hold for as long as its ABI version does.
+_KNOWN_ABI, _GET_ABI, _SET_HANDLER = 0x02000000, 0, 304
 
 _word, _int = types.int64, types.int32
 _calloc, _malloc = (
@@ -29,7 +29,9 @@ _calloc, _malloc = (
 )
 _free = types.ExternalFunction("free", types.void(_word))
 _memcpy = types.ExternalFunction("memcpy", _word(_word, _word, _word))
-_open = types.ExternalFunction("open", _int(_word, _int, _int))
+_copy_text = types.ExternalFunction("strdup", _word(_word))
+_create = types.ExternalFunction("mkostemp", _int(_word, _int))
+_unlink = types.ExternalFunction("unlink", _int(_word))
 _close = types.ExternalFunction("close", _int(_int))
 _reserve = types.ExternalFunction("posix_fallocate", _int(_int, _word, _word))
 _map = types.ExternalFunction("mmap", _word(_word, _word, _int, _int, _int, _word))
@@ -38,12 +40,16 @@ _unmap = types.ExternalFunction("munmap", _int(_word, _word))
 
 @contextmanager
 def arrays_in(folder: str) -> Iterator[None]:
-    """It holds for this thread and those that it shares work with. A full disk raises MemoryError."""
-    if not hasattr(os, "O_TMPFILE"):
+    """It holds for this thread and those that it shares work with. A full disk raises MemoryError.
+
+    Off Linux, or with a NumPy whose C interface is unknown, arrays stay in memory.
+    """
+    set_handler = _set_handler() if sys.platform == "linux" else None
+    if set_handler is None:
         yield
         return
-    os.close(os.open(folder, _OPEN_NAMELESS, 0o600))
-    set_handler, previous = _set_handler(), _set_handler()(_handler(folder)[0])
+    tempfile.TemporaryFile(dir=folder).close()  # A folder that cannot be written fails here, with its cause.
+    previous = set_handler(_handler(folder)[0])
     try:
         yield
     finally:
@@ -58,12 +64,23 @@ def _words_at(typing_context: Any, address: Any) -> Any:
     )
 
 
-@helper
-def _allocate(folder: int, size: int, zeroed: bool) -> int:
+@register_jitable  # type: ignore[untyped-decorator]
+def _nameless_file(template: int) -> int:
+    """A descriptor, or -1. O_TMPFILE would do this in one step, but NFS lacks it."""
+    name = _copy_text(template)
+    file: int = _create(name, os.O_CLOEXEC) if name else -1
+    if file >= 0:
+        _unlink(name)
+    _free(name)
+    return file
+
+
+@register_jitable  # type: ignore[untyped-decorator]
+def _allocate(template: int, size: int, zeroed: bool) -> int:
     if size < _SMALLEST_FILE:
         start: int = _calloc(size + _HEADER, 1) if zeroed else _malloc(size + _HEADER)
     else:
-        file, start = _open(folder, _OPEN_NAMELESS, 0o600), 0
+        file, start = _nameless_file(template), 0
         # Without space reserved, a full disk would kill the process at some later write.
         if file >= 0 and _reserve(file, 0, size + _HEADER) == 0:
             start = max(_map(0, size + _HEADER, mmap.PROT_READ | mmap.PROT_WRITE, mmap.MAP_SHARED, file, 0), 0)
@@ -73,13 +90,13 @@ def _allocate(folder: int, size: int, zeroed: bool) -> int:
     return start and start + _HEADER
 
 
-@helper
+@register_jitable  # type: ignore[untyped-decorator]
 def _size_of(array: int) -> int:
     size: int = _words_at(array - _HEADER)[0]
     return size
 
 
-@helper
+@register_jitable  # type: ignore[untyped-decorator]
 def _release(array: int) -> None:
     if array and _size_of(array) >= _SMALLEST_FILE:
         _unmap(array - _HEADER, _size_of(array) + _HEADER)
@@ -87,8 +104,8 @@ def _release(array: int) -> None:
         _free(array - _HEADER)
 
 
-def _resize(folder: int, old: int, size: int) -> int:
-    new = _allocate(folder, size, False)
+def _resize(template: int, old: int, size: int) -> int:
+    new: int = _allocate(template, size, False)
     if new and old:
         _memcpy(new, old, min(size, _size_of(old)))
         _release(old)
@@ -98,8 +115,8 @@ def _resize(folder: int, old: int, size: int) -> int:
 @cache
 def _functions() -> list[Any]:
     return [
-        cfunc(_word(_word, _word))(lambda folder, size: _allocate(folder, size, False)),
-        cfunc(_word(_word, _word, _word))(lambda folder, count, size: _allocate(folder, count * size, True)),
+        cfunc(_word(_word, _word))(lambda template, size: _allocate(template, size, False)),
+        cfunc(_word(_word, _word, _word))(lambda template, count, size: _allocate(template, count * size, True)),
         cfunc(_word(_word, _word, _word))(_resize),
         cfunc(types.void(_word, _word, _word))(lambda _, array, size: _release(array)),
     ]
@@ -109,7 +126,7 @@ class _Handler(ctypes.Structure):
     _fields_ = [
         ("name", ctypes.c_char * 127),
         ("version", ctypes.c_uint8),
-        ("folder", ctypes.c_char_p),
+        ("template", ctypes.c_char_p),
         ("functions", ctypes.c_void_p * 4),
     ]
 
@@ -121,7 +138,7 @@ _CAPSULE_NAME = b"mem_handler"
 def _handler(folder: str) -> tuple[object, _Handler]:
     """The capsule for NumPy, and what it points to. Arrays use both until they are freed, so they are kept for good."""
     addresses = (ctypes.c_void_p * 4)(*(function.address for function in _functions()))
-    handler = _Handler(b"sql_outliers", 1, os.fsencode(folder), addresses)
+    handler = _Handler(b"sql_outliers", 1, os.fsencode(os.path.join(folder, "sql_outliers_XXXXXX")), addresses)
     ctypes.pythonapi.Py_IncRef(ctypes.py_object((handler, _functions(), _CAPSULE_NAME)))  # even as Python exits
     new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)
     return new_capsule(("PyCapsule_New", ctypes.pythonapi))(ctypes.addressof(handler), _CAPSULE_NAME, None), handler
@@ -129,6 +146,12 @@ def _handler(folder: str) -> tuple[object, _Handler]:
 
 @cache
 def _set_handler() -> Any:
+    """NumPy's PyDataMem_SetHandler, or None if it cannot be found safely."""
     unwrap = ctypes.PYFUNCTYPE(ctypes.POINTER(ctypes.c_void_p), ctypes.py_object, ctypes.c_char_p)
-    interface = unwrap(("PyCapsule_GetPointer", ctypes.pythonapi))(np._core.multiarray._ARRAY_API, None)  # type: ignore[attr-defined]
-    return ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object)(interface[_SET_HANDLER])
+    try:
+        table = unwrap(("PyCapsule_GetPointer", ctypes.pythonapi))(np._core.multiarray._ARRAY_API, None)  # type: ignore[attr-defined]
+    except (AttributeError, ValueError):
+        return None
+    if ctypes.PYFUNCTYPE(ctypes.c_uint)(table[_GET_ABI])() != _KNOWN_ABI:
+        return None
+    return ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object)(table[_SET_HANDLER])

@@ -9,11 +9,12 @@ from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..kernels.arrays import Ints
 from .interrupts import is_stopped, unless_stopped
 
 Item = TypeVar("Item")
+Counter = NDArray[np.int64]  # one cell: the next task
 
 _VALUES_PER_THREAD = 10_000  # With fewer, waking a thread costs more than it saves.
 
@@ -28,13 +29,13 @@ def worth_using(threads: int, values: int) -> int:
     return max(1, min(threads, values // _VALUES_PER_THREAD))
 
 
-def share(threads: int, work: Callable[[Ints], object]) -> None:
+def share(threads: int, work: Callable[[Counter], object]) -> None:
     """Call `work` on each thread with one shared counter, from which it draws tasks until none is left."""
     counter = np.zeros(1, np.int64)
     unless_stopped(counter, lambda: _run_together(threads, work, counter))
 
 
-def _run_together(threads: int, work: Callable[[Ints], object], counter: Ints) -> None:
+def _run_together(threads: int, work: Callable[[Counter], object], counter: Counter) -> None:
     helpers = []
     with suppress(RuntimeError):  # The pool closes when the main thread ends, which other threads may outlive.
         # NumPy keeps its error settings in the context.

@@ -17,7 +17,15 @@ from ...runtime import activity
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+def _if_known(**options: bool) -> dict[str, bool]:
+    """Those of Numba's undocumented options that this version has. They only save time, so any may be missing."""
+    known = getattr(getattr(njit(lambda: None), "targetdescr", None), "options", None)
+    return {name: value for name, value in options.items() if hasattr(known, name)}
+
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", **_if_known(_nrt=False, no_cfunc_wrapper=True)}
+_INLINED = _if_known(forceinline=True, no_cpython_wrapper=True)
 
 _FILES = sorted(Path(__file__).parents[1].rglob("*.py"))
 _SOURCES = hashlib.sha256(b"".join(map(Path.read_bytes, _FILES))).hexdigest()[:12]
@@ -49,4 +57,4 @@ def kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Compile a function that only compiled code calls. It is inlined there."""
-    return cast(Function, njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, njit(**_INLINED, **_OPTIONS)(function))

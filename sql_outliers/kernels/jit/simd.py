@@ -5,6 +5,7 @@ equals the one that SQL computes, bit for bit. A second operand may be a plain f
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from llvmlite import ir
@@ -220,8 +221,9 @@ def _four_dots(_: Any, target: Any, block: Any, queries: Any, chosen: Any) -> An
 
 def _align_stack(_: Any) -> Any:
     def emit(_: Any, builder: Any, __: Any, ___: Any) -> None:
-        builder.function.attributes.alignstack = 64
-        builder.function.attributes.add("nounwind")  # llvmlite writes no attributes unless one is a plain word.
+        with suppress(AttributeError, ValueError):  # Without these attributes the kernel is only slower.
+            builder.function.attributes.alignstack = 64
+            builder.function.attributes.add("nounwind")  # llvmlite writes no attributes unless one is a plain word.
 
     return types.none(), emit
 
