@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from ...core.number_spelling import MISSING, ZERO_PADDED
+from ...core.number_spelling import MISSING_MARK, ZERO_PADDED
 from ...errors import OutlierError
 from ...planner.quoting import identifier, literal
 from .readings import NUMBERS, READINGS, Reading
@@ -17,10 +17,20 @@ _REMEDIES = {
 }
 
 
-def typed_columns(con: Any, table: str, name: str, settings: Settings, expects_commas: bool) -> str:
-    """A select list for the table. `expects_commas` says that the file is in the style of a country that has them."""
-    fitting = {column: _fitting(con, table, column, settings) for column in text_columns(con, table)}
-    chosen, settled = {}, {question: _settled(fitting, question) for question in _REMEDIES}
+def typed_columns(
+    con: Any, table: str, name: str, settings: Settings, with_points: set[str], expects_commas: bool
+) -> str:
+    """A select list for the table.
+
+    The columns `with_points` were stored as numbers, so they neither follow the file's decimal mark nor show it.
+    `expects_commas` says that the file is in the style of a country that has decimal commas.
+    """
+    fitting = {
+        column: _fitting(con, table, column, settings._replace(decimal="point") if column in with_points else settings)
+        for column in text_columns(con, table)
+    }
+    typed_by_hand = {column: readings for column, readings in fitting.items() if column not in with_points}
+    chosen, settled = {}, {question: _settled(typed_by_hand, question) for question in _REMEDIES}
     for column, readings in fitting.items():
         if len(readings) > 1:
             question = readings[0].question
@@ -32,7 +42,8 @@ def typed_columns(con: Any, table: str, name: str, settings: Settings, expects_c
             readings = [reading for reading in readings if is_ordinary or reading.answer in settled[question]]
         chosen[column] = _value(column, readings[0]) if readings else identifier(column)
     return ", ".join(
-        f"{chosen.get(column, identifier(column))} AS {identifier(column)}" for column in con.table(table).columns
+        f"{chosen.get(column, identifier(column))} AS {identifier(column)}"
+        for column in con.sql(f"FROM {table}").columns
     )
 
 
@@ -53,7 +64,7 @@ def why_text(con: Any, table: str, column: str) -> str | None:
 
 def _fitting(con: Any, table: str, column: str, settings: Settings) -> list[Reading]:
     """The first reading that fits every cell, and any rival that fits too but gives other values."""
-    present = f"lower({_cell(column)}) NOT IN {literal(MISSING)}"
+    present = _is_present(column)
     sample = [
         text
         for (text,) in con.execute(
@@ -62,6 +73,8 @@ def _fitting(con: Any, table: str, column: str, settings: Settings) -> list[Read
     ]
     if any(re.fullmatch(ZERO_PADDED, text) for text in sample):
         return []
+    if not sample and len(con.execute(f"SELECT DISTINCT {_cell(column)} FROM {table} LIMIT 2").fetchall()) > 1:
+        return []  # Marks alone, such as * and **, mean something.
     found: list[Reading] = []
     for reading in READINGS:
         is_ruled_out = reading.question and getattr(settings, reading.question) not in (None, reading.answer)
@@ -89,14 +102,17 @@ def _cell(column: str) -> str:
     return f"trim({identifier(column)}, {_BLANKS})"
 
 
+def _is_present(column: str) -> str:
+    return f"NOT regexp_full_match(lower({_cell(column)}), {literal(MISSING_MARK)})"
+
+
 def _value(column: str, reading: Reading) -> str:
-    first, second = reading.sql.split("cell")
-    value = first + _cell(column) + second
-    return f"coalesce({first}{identifier(column)}{second}, {value})" if reading.quick_test else value
+    value = reading.sql.replace("cell", _cell(column))
+    return f"coalesce({reading.sql.replace('cell', identifier(column))}, {value})" if reading.quick_test else value
 
 
 def _misfit(column: str, reading: Reading) -> str:
     text = f"lower({_cell(column)})"
     fits = f"regexp_full_match({text}, {literal(reading.pattern)}) AND {_value(column, reading)} IS NOT NULL"
     quick_test = identifier(column).join(reading.quick_test.split("cell")) or "false"
-    return f"CASE WHEN {quick_test} THEN false WHEN {fits} THEN false ELSE {text} NOT IN {literal(MISSING)} END"
+    return f"CASE WHEN {quick_test} THEN false WHEN {fits} THEN false ELSE {_is_present(column)} END"

@@ -1,128 +1,113 @@
 """Has DuckDB read a CSV or TSV file as text. Its own guesses can skip rows without a word, so it is told the layout."""
 
-import csv
-import io
 import re
-from collections import Counter
-from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
-import pyarrow as pa
+import duckdb
 
-from ...core.number_spelling import COMMA, POINT
 from ...errors import OutlierError
 from ...planner.quoting import file_literal, literal
-from .settings import Settings
+from .layout import LINES_LOOKED_AT, LONGEST_ROW, Layout
+from .margins import VALUE_START, Row, footer_start
+from .text import utf8_copy
 
-_LINES_LOOKED_AT = 200
-_DELIMITERS = "\t;|,"  # A comma comes last, since it may be a decimal mark.
-_IS_NUMBER = re.compile(f"{POINT.pattern}|{COMMA.pattern}").fullmatch
-
-
-class Layout(NamedTuple):
-    delimiter: str
-    skipped: int  # the rows before the data
-    names: list[str]
-    unnamed: list[str]  # the names that we made up
-    note: str
+_SPARE_CELLS = 20  # for the commas of a footnote
+_QUOTE_REMEDY = "Correct it, or give --quote none if the file's quotes are plain text."
 
 
-def find_layout(path: Path, name: str, settings: Settings) -> Layout:
-    """`name` is the file's, for messages."""
+def read_delimited(con: Any, table: str, path: Path, name: str, layout: Layout, copy: Path) -> list[str]:
+    """Makes the table, with the columns c0, c1 and so on. Returns what the user should know."""
+    width = len(layout.names)
     try:
-        with io.TextIOWrapper(pa.input_stream(path), "utf-8-sig", newline="") as file:
-            lines = list(islice(file, _LINES_LOOKED_AT + (settings.header or 0)))
-        if any("\0" in line for line in lines):
-            raise UnicodeError
-        delimiters = settings.delimiter.replace("tab", "\t") if settings.delimiter else _DELIMITERS
-        splits = {
-            mark: [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=mark)] for mark in delimiters
-        }
-    except UnicodeError:
-        raise OutlierError(not_text(name)) from None
-    except (csv.Error, OSError) as error:
-        raise OutlierError(f"Could not read {name}: {error}.") from None
-    delimiter = max(splits, key=lambda mark: _agreement(splits[mark]))
-    rows = splits[delimiter]
-    if not any(map(any, rows)):
-        raise OutlierError(f"{name} is empty.")
-    if settings.header is not None and settings.header > len(rows):
-        raise OutlierError(f"header is {settings.header}, but {name} has only {len(rows)} rows.")
-    header, note = (settings.header, "") if settings.header is not None else _find_header(rows, name)
-    given = rows[header - 1] if header else []
-    # A delimiter may end every row, or the header may leave the last cells unnamed.
-    width = max(len(given), _commonest([len(row) for row in rows[header:] if any(row)] or [1]))
-    if given and any(map(any, (row[len(given) :] for row in rows[header:]))):
-        width = len(given)
-    names = _distinct(cells := given + [""] * (width - len(given)))
-    return Layout(delimiter, header, names, [made for made, cell in zip(names, cells, strict=True) if not cell], note)
+        try:
+            con.execute(f"CREATE TEMP TABLE {table} AS {rows_as_text(path, layout, width)}")
+            return _drop_footer(con, table, name, layout)
+        except duckdb.InvalidInputException:  # Rows may be short or very long, or end in several ways.
+            _copy_for_padding(path, name, layout, copy)
+        con.execute(f"CREATE TEMP TABLE {table} AS {rows_as_text(copy, layout, width + _SPARE_CELLS, pad=True)}")
+        con.execute(f"DELETE FROM {table} WHERE rowid = (SELECT max(rowid) FROM {table})")  # the copy's added row
+        notes = _drop_footer(con, table, name, layout)
+        spare = ", ".join(f"c{position}" for position in range(width, width + _SPARE_CELLS))
+        if con.execute(f"SELECT 1 FROM {table} WHERE concat({spare}) <> '' LIMIT 1").fetchall():
+            # Without the spare cells, DuckDB refuses that row and gives its line.
+            con.execute(f"SELECT count(*) FROM ({rows_as_text(copy, layout, width, pad=True)})").fetchall()
+        return notes
+    except duckdb.InvalidInputException as error:
+        raise OutlierError(_explain(str(error), name, width)) from None
 
 
-def as_text(path: Path, layout: Layout, pad: bool) -> str:
-    """The SQL that reads it. `pad` lets a row lack its last cells, but reads on one thread."""
-    columns = ", ".join(f"{literal(name)}: 'VARCHAR'" for name in layout.names)
+def rows_as_text(path: Path, layout: Layout, width: int, pad: bool = False) -> str:
+    """A query for the rows that are not blank. `pad` lets a row lack its last cells, but reads on one thread."""
+    columns = ", ".join(f"c{position}: 'VARCHAR'" for position in range(width))
+    padding = f", null_padding = true, parallel = false, max_line_size = {LONGEST_ROW}, buffer_size = {LONGEST_ROW}"
     return (
-        f"read_csv({file_literal(path)}, auto_detect = false, header = false, skip = {layout.skipped}, "
-        f"delim = {literal(layout.delimiter)}, quote = '\"', escape = '\"', columns = {{{columns}}}, "
-        f"hive_partitioning = false, null_padding = {literal(pad)}, parallel = {literal(not pad)})"
+        f"FROM read_csv({file_literal(path)}, auto_detect = false, header = false, skip = {layout.skipped}, "
+        f"delim = {literal(layout.delimiter)}, quote = {literal(layout.quote)}, escape = {literal(layout.quote)}, "
+        f"columns = {{{columns}}}, hive_partitioning = false{padding if pad else ''}) "
+        "WHERE ltrim(concat(*COLUMNS(*))) <> ''"
     )
 
 
-def not_text(name: str, encoding: str = "utf-8") -> str:
-    return (
-        f"{name} is not {encoding.upper().removesuffix('-SIG')} text. "
-        "If it is text, name its encoding, as in --encoding cp1252 or --encoding utf-16."
-    )
-
-
-def _commonest(values: list[int]) -> int:
-    return max(Counter(values).items(), key=lambda pair: pair[::-1])[0]
-
-
-def _agreement(rows: list[list[str]]) -> int:
-    """How many rows are split into the commonest number of cells, if that is several."""
-    widths = [len(row) for row in rows if row] or [1]
-    return widths.count(width) if (width := _commonest(widths)) > 1 else 0
-
-
-def _find_header(rows: list[list[str]], name: str) -> tuple[int, str]:
-    """Its number, or 0, and what the user should know. A title fills few cells."""
-    filled = [sum(map(bool, row)) for row in rows]
-    usual = _commonest([count for count in filled if count])
-    place = next(
-        place
-        for place, (row, count) in enumerate(zip(rows, filled, strict=True))
-        if 2 * count >= usual and (count > 1 or usual == 1 or not row[0])
-    )
-    numbers, titles = (
-        [cell for cell in rows[place] if _IS_NUMBER(cell.lower()) and cell[-1] not in "fFyY"],
-        sum(map(bool, filled[:place])),
-    )
-    if not numbers or _are_labels(numbers):
-        return place + 1, f"Row {place + 1} of {name} is its header; what is above it was left out." * bool(titles)
-    if titles:
-        raise OutlierError(
-            f"Row {place + 1} of {name} is its first full one, but holds numbers, not names. "
-            "Give --header with the header's row number, and --delimiter ';' if those commas are decimal marks."
+def refuse_merged_rows(con: Any, table: str, name: str, layout: Layout) -> None:
+    """Two stray quotes make one cell of all that is between them. Its lines then look like rows."""
+    if not layout.values:
+        return
+    mark = rf"\x{{{ord(layout.delimiter):x}}}"
+    positions = range(len(layout.names))
+    shape = mark.join(f"({VALUE_START}[^{mark}]*)?" if at in layout.values else f"[^{mark}]*" for at in positions)
+    cells = ", ".join(f"coalesce(c{position}, '')" for position in positions)
+    merged = con.execute(
+        f"""
+        SELECT lines[1] FROM (
+            SELECT string_split_regex(concat_ws($delimiter, {cells}), '\r\n?|\n') AS lines
+            FROM {table} WHERE regexp_matches(concat(*COLUMNS(*)), '[\r\n]')
         )
-    return 0, f"The first row of {name} holds numbers, so it was read as data. If it is the header, give --header 1."
+        WHERE len(list_filter(lines, lambda line: regexp_full_match(line, $shape) AND regexp_matches(line, '\\d'))) > 1
+        LIMIT 1
+        """,
+        {"delimiter": layout.delimiter, "shape": shape},
+    ).fetchall()
+    if merged:
+        raise OutlierError(
+            f"A quote in the row {merged[0][0][:80]!r} of {name} is closed only in a later row. {_QUOTE_REMEDY} "
+            "If that is one cell of several lines, give --quote '\"'."
+        )
 
 
-def _are_labels(numbers: list[str]) -> bool:
-    """Whether they count up from 0 or 1, or are rising years."""
-    if not all(number.isdecimal() for number in numbers):
-        return False
-    values = list(map(int, numbers))
-    counted = values[0] < 2 and values == list(range(values[0], values[0] + len(values)))
-    return len(values) > 1 and values == sorted(set(values)) and (counted or 1800 <= values[0] <= values[-1] <= 2200)
+def _copy_for_padding(path: Path, name: str, layout: Layout, copy: Path) -> None:
+    """When it pads, DuckDB drops all that follows a quote that is never closed. A quoted last row makes it refuse."""
+    with utf8_copy(path, name, copy).open("a", encoding="utf-8", newline="") as file:
+        file.write(f"\n{layout.quote}end{layout.quote}\n")
 
 
-def _distinct(names: list[str]) -> list[str]:
-    distinct: dict[str, str] = {}
-    for number, name in enumerate(names, 1):
-        name = " ".join(name.split()) or f"column{number}"
-        while name.lower() in distinct:
-            name += f"_{number}"
-        distinct[name.lower()] = name
-    return list(distinct.values())
+def _drop_footer(con: Any, table: str, name: str, layout: Layout) -> list[str]:
+    last = con.execute(f"SELECT rowid, * FROM {table} ORDER BY rowid DESC LIMIT {LINES_LOOKED_AT}").fetchall()[::-1]
+    rows = [[cell or "" for cell in row[1:]] for row in last]
+    if not any(cell.startswith(" ") for row in rows[: len(rows) // 2] for cell in row):
+        rows = [_rejoined(row, layout.delimiter) for row in rows]
+    start = footer_start([[cell.strip() for cell in row] for row in rows], layout.values)
+    if start == len(rows):
+        return []
+    con.execute(f"DELETE FROM {table} WHERE rowid >= {last[start][0]}")
+    return [f"The end of {name} was left out as a total or notes, from {rows[start][0][:40]!r} on."]
+
+
+def _rejoined(row: Row, delimiter: str) -> Row:
+    """In a sentence, a space follows each comma."""
+    rest = [cell for cell in row[1:] if cell]
+    return [delimiter.join([row[0], *rest])] if all(cell.startswith(" ") for cell in rest) else row
+
+
+def _explain(message: str, name: str, width: int) -> str:
+    line = re.search(r"on Line: (\d+)", message)
+    if line and "unterminated quote" in message:
+        return f"Line {line[1]} of {name} has a quote that is not closed at the end of its cell. {_QUOTE_REMEDY}"
+    if line and "Expected Number of Columns" in message:
+        return (
+            f"Line {line[1]} of {name} has more than the header's {width} cells. Put quotes round a cell that "
+            "holds the delimiter, or give --delimiter or --header."
+        )
+    if line and "Maximum line size" in message:
+        return f"Line {line[1]} of {name} is longer than {LONGEST_ROW:,} bytes, or has a quote that is never closed."
+    return f"Could not read {name}: {message.partition('Error: ')[2].split('Possible ')[0].strip()[:500]}"

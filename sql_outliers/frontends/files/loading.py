@@ -1,151 +1,83 @@
 """Loads a data file, or several alike, into a temporary table of a DuckDB connection."""
 
-import csv
-import io
-import re
-import shutil
 import tempfile
-from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-import duckdb
-import pyarrow as pa
-
 from ...engines.duckdb.calls import clear_errors
-from ...errors import OutlierError, choose_one
 from ...planner.quoting import file_literal, identifier
-from ..extras import need
-from . import delimited
 from .column_types import typed_columns
+from .delimited import read_delimited, refuse_merged_rows
+from .json_records import is_json, read_json
+from .layout import Layout, find_layout
 from .settings import Settings
+from .text import first_bytes, utf8_copy
+from .workbook import is_workbook, save_sheet
 
-_TEXT_TABLE = "temp._outlier_text"
-_START_BYTES = 256
-_JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
+_TEXT = "_outlier_text"
 
 
 def load(con: Any, table: str, paths: list[Path], name: str, settings: Settings) -> list[str]:
     """Returns what the user should know about how it was read. `name` is for messages."""
     with clear_errors(), tempfile.TemporaryDirectory() as folder:
-        if _start(paths[0]).startswith(b"PAR1"):
-            files = ", ".join(map(file_literal, paths))
-            con.execute(f"CREATE TEMP VIEW {identifier(table)} AS FROM read_parquet([{files}], union_by_name = true)")
+        if first_bytes(paths[0]).startswith(b"PAR1"):
+            con.execute(f"CREATE TEMP VIEW {identifier(table)} AS {_parquet_rows(con, paths)}")
             return []
         names = [name] if len(paths) == 1 else list(map(str, paths))
-        copies = (Path(folder, str(number)) for number in range(len(paths)))
-        paths = [_as_utf8(*file, settings) for file in zip(paths, names, copies, strict=True)]
-        layouts = []
-        if _JSON_SUFFIXES & {suffix.lower() for suffix in paths[0].suffixes} or re.match(
-            rb"(\xef\xbb\xbf)?\s*(\[\s*)?\{", _start(paths[0])
-        ):
-            _read_json(con, paths, Path(folder), name)
-        else:
-            layouts = [delimited.find_layout(*file, settings) for file in zip(paths, names, strict=True)]
-            _read_delimited(con, paths, layouts, Path(folder), name)
-            _drop_blank_columns(con, layouts)
-        columns = typed_columns(con, _TEXT_TABLE, name, settings, any(layout.delimiter == ";" for layout in layouts))
-        con.execute(f"CREATE TEMP TABLE {identifier(table)} AS SELECT {columns} FROM {_TEXT_TABLE}")
-        con.execute(f"DROP TABLE {_TEXT_TABLE}")
-    return [layout.note for layout in layouts if layout.note]
+        if settings.encoding and not is_workbook(paths[0]):
+            paths = [
+                utf8_copy(path, names[number], Path(folder, str(number)), settings.encoding)
+                for number, path in enumerate(paths)
+            ]
+        if is_json(paths[0]):
+            with_points = read_json(con, _TEXT, paths, name, Path(folder))
+            columns = typed_columns(con, _TEXT, name, settings, with_points, expects_commas=False)
+            con.execute(f"CREATE TEMP TABLE {identifier(table)} AS SELECT {columns} FROM {_TEXT}; DROP TABLE {_TEXT}")
+            return []
+        return _load_delimited(con, table, dict(zip(names, paths, strict=True)), name, settings, Path(folder))
 
 
-def _start(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(_START_BYTES)
+def _parquet_rows(con: Any, paths: list[Path]) -> str:
+    """A folder named like day=7 adds a column, unless it would replace one of the files' own."""
+    files = f"[{', '.join(map(file_literal, paths))}], union_by_name = true"
+    own = f"FROM read_parquet({files}, hive_partitioning = false)"
+    keys = {part.partition("=")[0].lower() for part in paths[0].absolute().parent.parts if "=" in part}
+    if keys and keys.isdisjoint(map(str.lower, con.sql(own).columns)):
+        return f"FROM read_parquet({files})"
+    return own
 
 
-def _as_utf8(path: Path, name: str, copy: Path, settings: Settings) -> Path:
-    """A workbook's sheet becomes CSV, so that titles, NA cells and numbers typed as text are treated alike."""
-    if _start(path).startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
-        with copy.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file, delimiter="\t").writerows(_sheet_rows(path, name, settings.table))
-        return copy
-    return _recoded(path, name, copy, settings.encoding) if settings.encoding else path
+def _load_delimited(
+    con: Any, table: str, files: dict[str, Path], name: str, settings: Settings, folder: Path
+) -> list[str]:
+    layouts: dict[str, Layout] = {}  # by the table that holds the file's text
+    notes, with_points = [], set()
+    for number, (file_name, path) in enumerate(files.items()):
+        part, own_settings, fractions = f"{_TEXT}_{number}", settings, set()
+        if is_workbook(path):
+            fractions = save_sheet(path, file_name, settings.table, folder / "sheet")
+            path, own_settings = folder / "sheet", settings._replace(delimiter="tab", quote='"')
+        layout = layouts[part] = find_layout(path, file_name, own_settings)
+        notes += layout.notes + read_delimited(con, part, path, file_name, layout, folder / "padded")
+        if not own_settings.quote:
+            refuse_merged_rows(con, part, file_name, layout)
+        with_points |= {column for position, column in enumerate(layout.names) if position in fractions}
+    parts = (f"SELECT {_named_columns(con, part, layout)} FROM {part}" for part, layout in layouts.items())
+    con.execute(f"CREATE TEMP VIEW {_TEXT} AS {' UNION ALL BY NAME '.join(parts)}")
+    expects_commas = any(layout.delimiter == ";" for layout in layouts.values())
+    columns = typed_columns(con, _TEXT, name, settings, with_points, expects_commas)
+    con.execute(f"CREATE TEMP TABLE {identifier(table)} AS SELECT {columns} FROM {_TEXT}; DROP VIEW {_TEXT}")
+    for part in layouts:
+        con.execute(f"DROP TABLE {part}")
+    return notes
 
 
-def _recoded(path: Path, name: str, copy: Path, encoding: str = "utf-8-sig") -> Path:
-    """A copy in UTF-8, with no byte-order mark and one kind of line end."""
-    try:
-        with (
-            io.TextIOWrapper(pa.input_stream(path), encoding) as old,
-            copy.open("w", encoding="utf-8", newline="") as new,
-        ):
-            shutil.copyfileobj(old, new)
-    except UnicodeError:
-        raise OutlierError(delimited.not_text(name, encoding)) from None
-    return copy
-
-
-def _sheet_rows(path: Path, name: str, sheet: str | None) -> Iterator[list[Any]]:
-    calamine = need("python_calamine", "xlsx", "Reading a workbook")
-    try:
-        with path.open("rb") as file:
-            workbook = calamine.CalamineWorkbook.from_filelike(file)
-        read = partial(workbook.get_sheet_by_name, load_merged_cells=False)
-        sheets = [title for title in workbook.sheet_names if sheet or read(title).height]
-        rows = read(choose_one(sheet, sheets, name, "sheet")).to_python(skip_empty_area=False)
-    except calamine.CalamineError as error:
-        raise OutlierError(f"Could not read {name} as a workbook: {error}.") from None
-    used = [any(cell != "" for cell in column) for column in zip(*rows, strict=True)]
-    for row in rows:
-        cells = (cell for cell, is_used in zip(row, used, strict=True) if is_used)
-        yield [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in cells]
-
-
-def _read_delimited(con: Any, paths: list[Path], layouts: list[delimited.Layout], folder: Path, name: str) -> None:
-    for pad in (False, True):
-        if pad:  # DuckDB also refuses mixed line ends.
-            paths = [_recoded(path, name, folder / f"{number}.csv") for number, path in enumerate(paths)]
-        files = (delimited.as_text(path, layout, pad) for path, layout in zip(paths, layouts, strict=True))
-        rows = " UNION ALL BY NAME ".join(f"FROM {file}" for file in files)
-        try:
-            con.execute(f"CREATE TEMP TABLE {_TEXT_TABLE} AS FROM ({rows}) WHERE ltrim(concat(*COLUMNS(*))) <> ''")
-            return
-        except duckdb.InvalidInputException as error:
-            message = str(error)
-    line = re.search(r"on Line: (\d+)", message)
-    if line and (counts := re.search(r"Expected Number of Columns: (\d+) Found", message)):
-        raise OutlierError(
-            f"Line {line[1]} of {name} has more than the header's {counts[1]} cells. Put quotes round a cell that "
-            "holds the delimiter, or give --delimiter or --header."
-        )
-    raise OutlierError(f"Could not read {name}: {message.partition('Error: ')[2].split('Possible ')[0].strip()}")
-
-
-def _drop_blank_columns(con: Any, layouts: list[delimited.Layout]) -> None:
-    """Those with neither a name nor a value, such as the one after a delimiter that ends each row."""
-    named = {name for layout in layouts for name in layout.names if name not in layout.unnamed}
-    for column in map(identifier, {name for layout in layouts for name in layout.unnamed} - named):
-        is_last = len(con.table(_TEXT_TABLE).columns) == 1
-        if (
-            not is_last
-            and not con.execute(f"SELECT 1 FROM {_TEXT_TABLE} WHERE trim({column}) <> '' LIMIT 1").fetchall()
-        ):
-            con.execute(f"ALTER TABLE {_TEXT_TABLE} DROP COLUMN {column}")
-
-
-def _read_json(con: Any, paths: list[Path], folder: Path, name: str) -> None:
-    for number, path in enumerate(paths):
-        if _start(path).startswith(b"\xef\xbb\xbf"):  # DuckDB's JSON reader refuses a byte-order mark.
-            paths[number] = _recoded(path, name, folder / f"{number}.json")
-    if all(re.fullmatch(rb"\s*(\[\s*]\s*)?", _start(path)) and path.stat().st_size <= _START_BYTES for path in paths):
-        raise OutlierError(f"{name} is empty.")
-    # The last two settings keep it from guessing at dates, as it would at 01-02-2024.
-    rows = con.sql(
-        f"FROM read_json([{', '.join(map(file_literal, paths))}], sample_size = -1, union_by_name = true, "
-        "hive_partitioning = false, dateformat = 'iso', timestampformat = 'iso')"
-    )
-    lists = [
-        column for column, kind in zip(rows.columns, rows.types, strict=True) if re.fullmatch(r"STRUCT.*\[]", str(kind))
+def _named_columns(con: Any, table: str, layout: Layout) -> str:
+    """A select list, less any column with neither a name nor a value, as after a delimiter that ends each row."""
+    columns = [
+        f"c{position} AS {identifier(column)}"
+        for position, column in enumerate(layout.names)
+        if column not in layout.unnamed
+        or con.execute(f"SELECT 1 FROM {table} WHERE trim(c{position}) <> '' LIMIT 1").fetchall()
     ]
-    if len(lists) == 1 and len(rows) == len(paths):  # {"data": [...]}
-        rows = rows.select(f"unnest({identifier(lists[0])}, max_depth := 2)")
-    # A column of mixed values, or of nested ones that may hide numbers.
-    forms = {"json": "{0} ->> '$' AS {0}", "struct": "unnest({0}, recursive := true)"}
-    kinds = ("json" if str(kind) == "JSON" else kind.id for kind in rows.types)
-    columns = (
-        forms.get(kind, "{0}").format(identifier(column)) for column, kind in zip(rows.columns, kinds, strict=True)
-    )
-    con.execute(f"CREATE TEMP TABLE {_TEXT_TABLE} AS {rows.select(', '.join(columns)).sql_query()}")
+    return ", ".join(columns) or f"c0 AS {identifier(layout.names[0])}"

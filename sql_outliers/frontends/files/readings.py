@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ...core.number_spelling import COMMA, PLAIN, POINT, Spelling
+from ...core.number_spelling import ACCOUNTING_ZERO, COMMA, PLAIN, POINT, Spelling
 from ...planner.quoting import literal
 
 
@@ -20,7 +20,12 @@ class Reading(NamedTuple):
 
 def _dressed(spelling: Spelling, answer: str) -> Reading:
     old, new = map(literal, spelling.translation)
-    return Reading(spelling.pattern, f"TRY_CAST(translate(cell, {old}, {new}) AS DOUBLE)", "decimal", answer)
+    bare = f"translate(cell, {old}, {new})"
+    unusual = (
+        f"CASE WHEN regexp_full_match(cell, {literal(ACCOUNTING_ZERO)}) THEN 0 "
+        f"WHEN ends_with({bare}, '-') THEN -TRY_CAST({bare}[:-2] AS DOUBLE) END"
+    )
+    return Reading(spelling.pattern, f"coalesce(TRY_CAST({bare} AS DOUBLE), {unusual})", "decimal", answer)
 
 
 def _dated(pattern: str, formats: list[str], question: str = "", answer: str = "") -> list[Reading]:

@@ -1,6 +1,7 @@
 """What a user can say about a file, where it is ambiguous."""
 
 import codecs
+import string
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -23,6 +24,13 @@ FILE_OPTIONS = (
         "one character, or 'tab'",
         lambda text: text == "tab" or (len(text) == 1 and text not in '"\r\n'),
     ),
+    Option(
+        "quote",
+        str,
+        "What encloses a cell that holds the delimiter.",
+        "a punctuation mark, or 'none'",
+        lambda text: text == "none" or (len(text) == 1 and text in string.punctuation),
+    ),
     choice("decimal", "The decimal mark.", "point", "comma").but(default=None),
     choice("dates", "How to read 01/02/2024.", "day-first", "month-first").but(default=None),
     choice("labels", "What to do with group labels that differ only in case or spaces.", "merge", "keep").but(
@@ -38,6 +46,7 @@ class Settings(NamedTuple):
 
     table: str | None = None
     delimiter: str | None = None
+    quote: str | None = None
     decimal: str | None = None
     dates: str | None = None
     labels: str | None = None
