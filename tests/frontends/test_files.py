@@ -2,6 +2,7 @@
 
 import datetime
 import gzip
+import itertools
 import json
 
 import duckdb
@@ -40,6 +41,10 @@ SAVED = {
     "title as wide as the table.csv": "Sales, by day, by name\n\n" + text(),
     "preamble.csv": "Made by,me\nYear,2024\n" + text(),
     "units.csv": text().replace("\n", "\n,,EUR\n", 1),
+    "units and dashes.csv": text().replace("\n", "\n,-,$\n", 1),
+    "spaced.csv": "".join(
+        f"{day}, {name}, {amount or ''}\n" for name, day, amount in [("name", "day", "amount"), *ROWS]
+    ),
     "two rows of units.csv": text().replace("\n", "\nwho,when,how much\n,UTC,€\n", 1),
     "footer.csv": text(";") + "__________\nSource: Statistics Office, 2024\n",
     "footer with commas.csv": text() + "\nSource: Statistics Office, Oslo, Norway, 2024\nAll rights reserved\n",
@@ -69,9 +74,11 @@ def save(path, content):
 
 
 def assert_is_clean(path, **settings):
-    rows = sql_outliers.mad(path, "amount", all_rows=True, **settings).fetchall()
-    assert sorted((row[:3] for row in rows), key=lambda row: row[1]) == ROWS
-    assert [row[2] for row in rows if row[3]] == [-91000.5]
+    table = sql_outliers.mad(path, "amount", all_rows=True, **settings).arrow()
+    cells = {name.lower(): column for name, column in table.to_pydict().items()}
+    assert sorted(zip(cells["name"], cells["day"], cells["amount"], strict=True), key=lambda row: row[1]) == ROWS
+    assert table.column_names.index("is_outlier") == 3
+    assert list(itertools.compress(cells["amount"], cells["is_outlier"])) == [-91000.5]
 
 
 @pytest.mark.parametrize("name", SAVED)
@@ -260,6 +267,11 @@ def test_json_of_many_keys_or_of_rare_keys(tmp_path):
     assert rows_of(save(tmp_path / "t.json", json.dumps(wide)), "s3") == [tuple(row.values()) for row in wide]
     sparse = [{f"s{row % 40}": row} for row in range(120)]
     assert sql_outliers.mad(save(tmp_path / "t.json", json.dumps(sparse)), "s3").judged == 3
+
+
+def test_broken_json_is_called_by_its_own_name(tmp_path):
+    with pytest.raises(sql_outliers.OutlierError, match='Malformed JSON in file ".*broken.json"'):
+        sql_outliers.mad(save(tmp_path / "broken.json", '[{"x": 1}, {"x": }]'), "x")
 
 
 def test_json_that_is_one_large_object(tmp_path):

@@ -32,7 +32,13 @@ def read_json(con: Any, table: str, paths: list[Path], name: str, folder: Path) 
     except duckdb.InvalidInputException:  # DuckDB refuses a byte-order mark, and an object larger than it was told.
         copies = [utf8_copy(path, name, folder / f"{number}.json") for number, path in enumerate(paths)]
         largest = max(_USUAL_OBJECT_BYTES, *(copy.stat().st_size for copy in copies))
-        rows = _records(con, copies, min(largest, _MOST_OBJECT_BYTES))
+        try:
+            rows = _records(con, copies, min(largest, _MOST_OBJECT_BYTES))
+        except duckdb.InvalidInputException as error:
+            message = str(error).partition("Error: ")[2].partition("\n")[0]
+            for copy, path in zip(copies, paths, strict=True):
+                message = message.replace(str(copy), name if len(paths) == 1 else str(path))
+            raise OutlierError(message) from None
     if all(kind.id == "map" for kind in rows.types):
         raise OutlierError(f"{name} has objects of over {_MOST_KEYS:,} keys. Save it as a list of records.")
     # Nested values may hide numbers.

@@ -17,6 +17,7 @@ _DELIMITERS = "\t;|,"  # A comma comes last, since it may be a decimal mark.
 
 class Layout(NamedTuple):
     delimiter: str
+    is_spaced: bool  # whether a space follows each delimiter
     quote: str  # empty if quotes are plain text
     skipped: int  # the rows before the data
     names: list[str]
@@ -28,7 +29,8 @@ class Layout(NamedTuple):
 def find_layout(path: Path, name: str, settings: Settings) -> Layout:
     """`name` is the file's, for messages."""
     quote = (settings.quote or '"').replace("none", "")
-    delimiter, rows = _first_rows(path, name, settings, quote)
+    delimiter, untrimmed = _first_rows(path, name, settings, quote)
+    rows = [[cell.strip() for cell in row] for row in untrimmed]
     if not any(map(any, rows)):
         raise OutlierError(f"{name} is empty.")
     if settings.header is not None and settings.header > len(rows):
@@ -45,7 +47,8 @@ def find_layout(path: Path, name: str, settings: Settings) -> Layout:
         width = len(given)
     names = _distinct(cells := given + [""] * (width - len(given)))
     unnamed = [made for made, cell in zip(names, cells, strict=True) if not cell]
-    return Layout(delimiter, quote, skipped, names, unnamed, value_columns(data), notes)
+    is_spaced = all(cell.startswith(" ") for row in untrimmed[skipped:] for cell in row[1:] if cell)
+    return Layout(delimiter, is_spaced, quote, skipped, names, unnamed, value_columns(data), notes)
 
 
 def _first_rows(path: Path, name: str, settings: Settings, quote: str) -> tuple[str, list[Row]]:
@@ -58,8 +61,7 @@ def _first_rows(path: Path, name: str, settings: Settings, quote: str) -> tuple[
     splits = {}
     for mark in settings.delimiter.replace("tab", "\t") if settings.delimiter else _DELIMITERS.replace(quote, ""):
         try:
-            reader = csv.reader(lines, delimiter=mark, quotechar=quote or None)
-            splits[mark] = [[cell.strip() for cell in row] for row in reader]
+            splits[mark] = list(csv.reader(lines, delimiter=mark, quotechar=quote or None))
         except (csv.Error, ValueError) as error:
             raise OutlierError(f"Could not read {name}: {error}.") from None
     return max(splits.items(), key=lambda split: _agreement(split[1]))

@@ -74,8 +74,9 @@ def _load_delimited(
 
 def _named_columns(con: Any, table: str, layout: Layout) -> str:
     """A select list, less any column with neither a name nor a value, as after a delimiter that ends each row."""
+    cell = "nullif(ltrim(c{}), '')" if layout.is_spaced and len(layout.names) > 1 else "c{}"
     columns = [
-        f"c{position} AS {identifier(column)}"
+        f"{cell.format(position)} AS {identifier(column)}"
         for position, column in enumerate(layout.names)
         if column not in layout.unnamed
         or con.execute(f"SELECT 1 FROM {table} WHERE trim(c{position}) <> '' LIMIT 1").fetchall()

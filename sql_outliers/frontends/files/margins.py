@@ -16,7 +16,7 @@ _NUMBER = re.compile(f"{POINT.pattern}|{COMMA.pattern}")
 VALUE_START = r"[-+−(.$€£¥ ]*\d"
 _TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 # A rule, a footnote's mark, or a label such as "Source:".
-_NOTE_START = re.compile(r"[-_=]{3,}$|([*†©#]+|[(\[]?\w[)\]]) ?[^\W\d]{2}.* |©|[^\W\d][^\d:]*:( |$)")
+_NOTE_START = re.compile(r"[-_=`]{3,}$|([*†©#]+|[(\[]?\w[)\]]) ?[^\W\d]{2}.* |©|[^\W\d][^\d:]*:( |$)")
 _SENTENCE = re.compile(r"[^\W\d]{2}.* .*[^\W\d]{2}|[^\W\d]{4}.* ")
 
 
@@ -56,7 +56,7 @@ def starts_with_units(rows: list[Row]) -> bool:
     if not rows or len(rows[0]) < 2 or not (words := _words_over(values, rows[0], rows[1:])):
         return False
     # One word beside a label, as in "Oslo,unknown", is a faulty row of data.
-    return words > 1 or sum(map(bool, rows[0])) == 1
+    return words > 1 or not any(cell for position, cell in enumerate(rows[0]) if position not in values)
 
 
 def footer_start(rows: list[Row], values: list[int]) -> int:
