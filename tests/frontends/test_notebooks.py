@@ -4,6 +4,7 @@ import pickle
 import subprocess
 import sys
 
+import duckdb
 import nbclient
 import nbformat
 import pandas as pd
@@ -48,6 +49,8 @@ def test_jupysql_connections_before_and_after_the_extension():
         query,
         f"after = duckdb.connect()\n%sql after --alias after\n{query}",
         f"%sql duckdb://\n{query}",
+        "locked = duckdb.connect(config={'lock_configuration': True})\n%sql locked --alias locked\n"
+        "%sql WITH t AS (SELECT unnest([1, 2, 3, 99]) AS x) FROM outlier.mad(t, 'x')",
         "%reload_ext sql_outliers\n%sql SELECT 41 + 1 AS answer",
     ]
     *tables, plain = shown(nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells))))[2:]
@@ -68,6 +71,26 @@ def test_frames_need_no_connection_and_are_sources_by_name(con, make):
 def test_a_pandas_index_that_names_the_rows_is_kept():
     levels = pd.Series([1, 2, 3, 99], pd.date_range("2024-01-01", periods=4, name="day"), name="level")
     assert sql_outliers.mad(levels, "level").df()["day"].tolist() == [pd.Timestamp("2024-01-04")]
+
+
+def test_pandas_periods_are_times_and_the_frame_is_left_alone():
+    months = pd.period_range("2024-01", periods=4, freq="M", name="month")
+    levels = pd.DataFrame({"x": pd.arrays.SparseArray([1, 2, 3, 99]), "quarter": months.asfreq("Q")}, months)
+    levels["year"], levels["band"] = pd.Categorical(months.asfreq("Y")), pd.cut([1, 1, float("nan"), 3], [0, 2, 4])
+    april, january = pd.Timestamp("2024-04-01"), pd.Timestamp("2024-01-01")
+    assert sql_outliers.mad(levels, "x").fetchall()[0][:5] == (april, 99, april, january, "(2, 4]")
+    counted = levels.reset_index()
+    types = counted.dtypes.tolist()
+    assert sql_outliers.mad(counted, "x", all_rows=True).arrow()["band"].null_count == 1
+    assert counted.dtypes.tolist() == types
+
+
+def test_a_relation_needs_no_connection():
+    con = duckdb.connect()
+    con.execute("CREATE TEMP TABLE t AS SELECT unnest([1, 2, 3, 99]) AS x")
+    readings = con.table("t")
+    for source in (readings, "readings", duckdb.sql("SELECT unnest([1, 2, 3, 99]) AS x")):
+        assert sql_outliers.mad(source, "x", reference=readings.filter("x < 9")).arrow()["x"].to_pylist() == [99]
 
 
 def test_a_result_shows_text_as_text_and_can_be_pickled():

@@ -4,6 +4,10 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
+import duckdb
+
+from ...engines.duckdb.calls import clear_errors
+
 
 def is_frame(value: object) -> bool:
     kind = type(value)  # Asking the value itself would make a lazy frame work out its columns.
@@ -22,10 +26,45 @@ def named_frames(arguments: Mapping[str, Any], variables: Mapping[str, Any]) -> 
     return arguments, frames
 
 
+def fetch_relations(arguments: Mapping[str, Any], variables: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments with its rows in place of each DuckDB relation, which only its own database can read."""
+    arguments = dict(arguments)
+    for role in ("source", "reference"):
+        given = arguments.get(role)
+        value = variables.get(given) if isinstance(given, str) else given
+        if isinstance(value, duckdb.DuckDBPyRelation):
+            with clear_errors():
+                arguments[role] = value.to_arrow_table()
+    return arguments
+
+
 def _as_table(frame: Any) -> Any:
-    """DuckDB drops a pandas index, which is often what tells the rows apart or puts them in order."""
     frame = frame.to_frame() if hasattr(type(frame), "to_frame") else frame
-    if "pandas" not in sys.modules or not isinstance(frame, sys.modules["pandas"].DataFrame):
+    pandas = sys.modules.get("pandas")
+    if pandas is None or not isinstance(frame, pandas.DataFrame):
         return frame
+    # DuckDB drops a pandas index, which is often what tells the rows apart or puts them in order.
     only_counts = frame.index.names == [None] and frame.index.dtype.kind in "iu"
-    return frame if only_counts or set(frame.index.names) & set(frame.columns) else frame.reset_index()
+    if only_counts or set(frame.index.names) & set(frame.columns):
+        frame = frame.copy(deep=False)
+    else:
+        frame = frame.reset_index()
+    for position, kind in enumerate(frame.dtypes):
+        if isinstance(_value_type(kind), pandas.PeriodDtype | pandas.IntervalDtype | pandas.SparseDtype):
+            frame.isetitem(position, _made_readable(frame.iloc[:, position]))
+    return frame
+
+
+def _value_type(kind: Any) -> Any:
+    return kind.categories.dtype if kind.name == "category" else kind
+
+
+def _made_readable(column: Any) -> Any:
+    """For types that DuckDB refuses. A period becomes the time at which it starts, and an interval its label."""
+    pandas = sys.modules["pandas"]
+    kind = _value_type(column.dtype)
+    if isinstance(kind, pandas.PeriodDtype):
+        return column.astype(kind).dt.to_timestamp()
+    if isinstance(kind, pandas.SparseDtype):
+        return column.sparse.to_dense()
+    return column.astype(object).map(str, na_action="ignore")

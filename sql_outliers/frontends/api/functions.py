@@ -17,7 +17,7 @@ from ...errors import OutlierError
 from ...planner.call import by_name, check_call
 from ...planner.plain import plain_sql
 from ...planner.render import DEFAULT_NAMESPACE
-from .frames import is_frame, named_frames
+from .frames import fetch_relations, is_frame, named_frames
 from .result import Origin, Result
 
 if TYPE_CHECKING:
@@ -79,6 +79,7 @@ def _run(origin: Origin) -> Result:
 
 
 def _run_without_connection(method: str, arguments: Mapping[str, Any], variables: Mapping[str, Any]) -> Result:
+    arguments = fetch_relations(arguments, variables)
     source = arguments.get("source")
     if not isinstance(source, str) or is_frame(variables.get(source)):
         return run(_own_database(os.getpid()).cursor(), method, arguments, variables)

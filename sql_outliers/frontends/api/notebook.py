@@ -1,6 +1,7 @@
 """`%load_ext sql_outliers`: the functions in JupySQL's cells, and their results as our table."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from itertools import islice
 from typing import Any
@@ -48,7 +49,8 @@ def _register_quietly(con: Any) -> None:
     except NamespaceTaken:  # The query is about the user's own schema.
         return
     if isinstance(con, duckdb.DuckDBPyConnection):  # JupySQL sets this only for DuckDB 1.
-        con.cursor().execute("SET GLOBAL python_scan_all_frames = true")
+        with suppress(duckdb.InvalidInputException):  # The user has set lock_configuration.
+            con.cursor().execute("SET GLOBAL python_scan_all_frames = true")
 
 
 def _show(result: Any) -> str:
