@@ -1,10 +1,12 @@
 """Runs a call from Python on a SQLite connection."""
 
 import json
+import os
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import quote
 
 import pyarrow as pa
 
@@ -72,7 +74,13 @@ def append_rows(con: Any, name: str, rows: pa.Table) -> None:
 
 
 def open_file(path: Path, read_only: bool) -> Any:
-    return connect(f"{path.absolute().as_uri()}?mode={'ro' if read_only else 'rw'}")
+    return connect(f"{file_uri(path.absolute())}?mode={'ro' if read_only else 'rw'}")
+
+
+def file_uri(path: PurePath) -> str:
+    """SQLite refuses a URI with a host, so a Windows share's server goes in the path."""
+    text = quote(os.fsencode(path.as_posix()), safe="/:")
+    return f"file://{text}" if text.startswith("/") else f"file:///{text}"
 
 
 def table_names(con: Any) -> list[str]:

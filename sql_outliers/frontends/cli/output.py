@@ -1,6 +1,7 @@
 """Writes a result to standard output or a file, whole or not at all."""
 
 import os
+import secrets
 import shutil
 import sys
 import tempfile
@@ -52,15 +53,13 @@ class Destination:
     @contextmanager
     def _draft(self) -> Iterator[Path]:
         """A file that takes the output's place only if it is finished."""
-        is_file = self.path and (self.path.is_file() or not self.path.exists())
-        target = self.path.resolve() if self.path and is_file else None
-        with tempfile.TemporaryDirectory(prefix=".sql-outliers-", dir=target and target.parent) as folder:
+        if self.path and (self.path.is_file() or not self.path.exists()):
+            with _replacing(self.path.resolve()) as draft:
+                yield draft
+            return
+        with tempfile.TemporaryDirectory() as folder:
             yield (draft := Path(folder, "draft"))
-            if target:
-                if target.exists():
-                    shutil.copymode(target, draft)
-                os.replace(draft, target)
-            elif not self.path and sys.stdout.isatty():
+            if not self.path and sys.stdout.isatty():
                 print(*map(inert, draft.read_text(encoding="utf-8").splitlines()), sep="\n")
             else:
                 with (
@@ -68,3 +67,17 @@ class Destination:
                     open(self.path or sys.stdout.fileno(), "wb", closefd=bool(self.path)) as stream,
                 ):
                     shutil.copyfileobj(file, stream)
+
+
+@contextmanager
+def _replacing(target: Path) -> Iterator[Path]:
+    """The draft lies beside its target, since on Windows a file keeps the permissions of the folder it was made in."""
+    draft = target.with_name(f".sql-outliers-{secrets.token_hex(8)}")
+    draft.touch(0o600 if target.exists() else 0o666, exist_ok=False)
+    try:
+        yield draft
+        if target.exists():
+            shutil.copymode(target, draft)
+        os.replace(draft, target)
+    finally:
+        draft.unlink(missing_ok=True)
