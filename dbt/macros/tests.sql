@@ -7,11 +7,13 @@
         {{ exceptions.raise_compiler_error('no_outliers fails on every row that comes back, so it takes no all_rows.') }}
     {% endif %}
     {{ sql_outliers.call(method, model, reference, dict(kwargs, columns=columns or (column_name and column_name.strip('"')))) }}
+    UNION ALL BY NAME
+    SELECT 'the source is empty' AS outlier_reason WHERE NOT EXISTS (FROM outlier_source)
 {% endtest %}
 
 {# Fails on the measures of the model that have drifted. Without a reference, the model's last batch is
    judged against its earlier ones. #}
-{% test no_drift(model, batch_by, reference=none, columns=none) %}
+{% test no_drift(model, batch_by, reference=none, column_name=none, columns=none) %}
     {% set keys = [] %}
     {% for name in ([batch_by] if batch_by is string else batch_by) %}{% do keys.append(sql_outliers.name(name)) %}{% endfor %}
     {% set key = 'row(' ~ keys | join(', ') ~ ')' %}
@@ -20,7 +22,7 @@
         'drift',
         model if reference else '(SELECT * FROM ' ~ model ~ ' WHERE ' ~ is_last ~ ')',
         reference or '(SELECT * FROM ' ~ model ~ ' WHERE NOT (' ~ is_last ~ '))',
-        {'batch_by': batch_by, 'columns': columns},
+        {'batch_by': batch_by, 'columns': columns or (column_name and column_name.strip('"'))},
     ) }}
     WHERE verdict = 'fail'
 {% endtest %}
@@ -32,15 +34,17 @@
     SELECT * FROM outlier.{{ sql_outliers.name(method) }}(
         outlier_source
         {%- if reference %}, reference := outlier_reference{% endif %}
-        {%- for option, value in options.items() if value is not none %}, {{ sql_outliers.name(option) }} := {{ sql_outliers.literal(value) }}{% endfor %}
+        {%- for option, value in options.items() if value is not none %}, {{ sql_outliers.name(option) }} := {{ sql_outliers.literal(value, is_name=option in ('columns', 'exclude') or option.endswith('_by')) }}{% endfor %}
     )
 {% endmacro %}
 
 {% macro name(text) %}{{ return('"' ~ text | replace('"', '""') ~ '"') }}{% endmacro %}
 
-{% macro literal(value) -%}
-    {%- if value is string %}'{{ value | replace("'", "''") }}'
+{# YAML reads 1e-3 as text, and env_var gives only text. #}
+{% macro literal(value, is_name) -%}
+    {%- if value is string and not is_name and modules.re.fullmatch('(?i)[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[-+]?[0-9]+)?|true|false', value) %}{{ value }}
+    {%- elif value is string %}'{{ value | replace("'", "''") }}'
     {%- elif value is number %}{{ value }}
-    {%- else %}[{% for item in value %}{{ sql_outliers.literal(item) }}{{ ', ' if not loop.last }}{% endfor %}]
+    {%- else %}[{% for item in value %}{{ sql_outliers.literal(item, is_name) }}{{ ', ' if not loop.last }}{% endfor %}]
     {%- endif %}
 {%- endmacro %}

@@ -89,15 +89,29 @@ def test_a_broken_check_stops_no_other(con, table, broken, message):
     assert message in report.outcomes[0].summary
 
 
-def test_drift_and_an_empty_source(con, table):
-    con.execute("CREATE VIEW nothing AS FROM t LIMIT 0")
-    checks = [
-        MAD | {"source": "nothing"},
-        {"method": "drift", "source": "nothing", "reference": "t", "batch_by": "day"},
-    ]
-    report = sql_outliers.check(con, checks)
-    assert [outcome.status for outcome in report.outcomes] == ["warn", "fail"]
-    assert "0 rows, where" in str(report)
+@pytest.mark.parametrize(
+    ("keys", "status", "words"),
+    [
+        (MAD | {"source": "nothing"}, "fail", "the source is empty"),
+        (MAD | {"source": "nothing", "max_share": 1}, "fail", "the source is empty"),
+        (MAD | {"source": "nothing", "severity": "warn"}, "warn", "the source is empty"),
+        ({"method": "detect"}, "fail", "the source is empty"),
+        ({"method": "drift", "reference": "t", "batch_by": "day", "max_rows": 9}, "fail", "0 rows, where"),
+        (MAD | {"source": "blanks", "reference": "t"}, "error", "No row could be judged"),
+    ],
+)
+def test_nothing_to_judge_is_no_pass(con, table, keys, status, words):
+    con.execute("CREATE VIEW nothing AS FROM t LIMIT 0; CREATE VIEW blanks AS FROM t WHERE x IS NULL")
+    report = sql_outliers.check(con, [{"source": "nothing"} | keys])
+    assert (report.outcomes[0].status, bool(report)) == (status, status == "warn")
+    assert words in str(report)
+
+
+def test_a_check_says_what_it_left_out_of_a_file(tmp_path):
+    (tmp_path / "t.csv").write_text("x,y\n1,a\n2,a\n4,a\nSource: the shop\n")
+    report = sql_outliers.check([MAD | {"source": str(tmp_path / "t.csv")}])
+    assert report
+    assert "left out as a total or notes, from 'Source: the shop' on" in str(report)
 
 
 @pytest.mark.parametrize(("options", "code"), [("max_rows = 1", 0), ("", 1), ("colums = 1", 2)])
@@ -147,6 +161,9 @@ def test_assert_no_outliers(con, table):
     with pytest.raises(AssertionError, match=r"(?s)2 flagged.*99 rows judged.*x is Infinity.*x 500 is above.*id 97"):
         sql_outliers.assert_no_outliers(con, "mad", "t", "x")
     assert sql_outliers.assert_no_outliers(con, "mad", "t", "x", max_rows=2) is None
+    con.execute("CREATE VIEW nothing AS FROM t LIMIT 0")
+    with pytest.raises(AssertionError, match="the source is empty"):
+        sql_outliers.assert_no_outliers(con, "mad", "nothing", "x", max_rows=2)
     readings = pd.DataFrame({"x": [1, 2, 3, 99]})  # noqa: F841 (found by name)
     with pytest.raises(AssertionError, match="x 99"):
         sql_outliers.assert_no_outliers(con, "knn", "readings", "x", k=1, threshold=5)

@@ -94,9 +94,10 @@ class Report:
             case = ElementTree.SubElement(
                 suite, "testcase", classname="sql_outliers", name=inert(outcome.name), time=f"{outcome.seconds:.3f}"
             )
-            details = "\n".join([f"{outcome.status}: {inert(outcome.summary)}", *outcome.worst_rows()])
+            first, *rest = map(inert, outcome.summary.splitlines())
+            details = "\n".join([f"{outcome.status}: {first}", *rest, *outcome.worst_rows()])
             if tag := {FAIL: "failure", ERROR: "error"}.get(outcome.status):
-                ElementTree.SubElement(case, tag, message=inert(outcome.summary)).text = details
+                ElementTree.SubElement(case, tag, message=first).text = details
             else:
                 ElementTree.SubElement(case, "system-out").text = details
         ElementTree.indent(suite)

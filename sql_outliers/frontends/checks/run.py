@@ -13,6 +13,7 @@ import pyarrow as pa
 from ...engines.duckdb.registration import connect
 from ...engines.engine import engine_of, is_connection, open_database
 from ...errors import OutlierError
+from ...methods.drift.measures import ROW_COUNT
 from ...planner.call import by_name
 from ..api.functions import caller_variables, run, run_on_files
 from ..files.settings import take_settings
@@ -94,17 +95,21 @@ def _run_all(con: Any, file: CheckFile, variables: Mapping[str, Any]) -> Report:
 
 def _run_one(con: Any, name: str, check: Check, variables: Mapping[str, Any]) -> Outcome:
     settings, arguments = take_settings(check.arguments)
+    notes = []
     if all(
         _is_file(arguments.get(role)) for role in ("source", "reference") if role == "source" or arguments.get(role)
     ):
-        result = run_on_files(Workspace(os.fspath(arguments["source"]), settings), check.method, arguments)
+        workspace = Workspace(os.fspath(arguments["source"]), settings)
+        result, notes = run_on_files(workspace, check.method, arguments), workspace.notes
     elif any(value is not None for value in settings):
         raise OutlierError("Options for reading a file apply only where the source and any reference are both files.")
     else:
         result = run(con, check.method, arguments, variables)
     failing, unit, judged, unjudged = result.arrow(), "rows", result.judged or 0, result.unjudged or 0
+    is_empty = not judged  # A source with rows, of which none can be judged, is an error.
     if result.judged is None:
-        verdicts = failing["verdict"].to_pylist()
+        verdicts, measures, values = (failing[name].to_pylist() for name in ("verdict", "measure", "value"))
+        is_empty = (ROW_COUNT, 0) in zip(measures, values, strict=True)
         unit, unjudged = "measures", verdicts.count("not judged")
         failing, judged = failing.slice(0, verdicts.count("fail")), len(verdicts) - unjudged
     if check.max_share is None:
@@ -113,8 +118,10 @@ def _run_one(con: Any, name: str, check: Check, variables: Mapping[str, Any]) ->
         allowed, passes = f"{check.max_share * 100:g}%", len(failing) / max(judged, 1) <= check.max_share
     summary = f"{len(failing):,} flagged, {allowed} allowed; {judged:,} {unit} judged, {unjudged:,} not judged"
     # An empty table has no outliers, but a job that loaded nothing should not look clean.
-    status = (PASS if judged else WARN) if passes else FAIL if check.severity == "fail" else WARN
-    return Outcome(name, status, summary + ": the source is empty" * (not judged), judged, unjudged, failing)
+    if is_empty:
+        passes, summary = False, f"{summary}: the source is empty"
+    status = PASS if passes else FAIL if check.severity == "fail" else WARN
+    return Outcome(name, status, "\n".join([summary, *notes]), judged, unjudged, failing)
 
 
 def _is_file(name: object) -> bool:
