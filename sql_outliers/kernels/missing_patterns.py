@@ -30,12 +30,12 @@ def find_strata(missing: list[Mask], offsets: Ints, in_baseline: Mask) -> tuple[
         strata, count = _renumber(runs(offsets) * count + strata, (len(offsets) - 1) * count)
     examples = np.empty(count, np.int64)
     examples[strata] = np.arange(len(strata))
-    holes = np.zeros((count, -(-len(missing) // 64) * 64), bool)
-    holes[:, : len(missing)] = np.array([mask[examples] for mask in missing]).T
-    homes, sizes = np.searchsorted(offsets, examples, side="right") - 1, np.zeros(count, np.int64)
+    absent = np.zeros((count, -(-len(missing) // 64) * 64), bool)
+    absent[:, : len(missing)] = np.array([mask[examples] for mask in missing]).T
+    groups, sizes = np.searchsorted(offsets, examples, side="right") - 1, np.zeros(count, np.int64)
     own_sizes = np.bincount(strata if in_baseline.all() else strata[in_baseline], minlength=count)
-    _add_fuller(np.packbits(holes, axis=1).view(np.int64), offsets_of(np.bincount(homes)), own_sizes, sizes)
-    return strata, homes, sizes
+    _count_comparable(np.packbits(absent, axis=1).view(np.int64), offsets_of(np.bincount(groups)), own_sizes, sizes)
+    return strata, groups, sizes
 
 
 def _renumber(keys: Ints, span: int) -> tuple[Ints, int]:
@@ -49,12 +49,15 @@ def _renumber(keys: Ints, span: int) -> tuple[Ints, int]:
 
 
 @kernel
-def _add_fuller(holes: Ints, offsets: Ints, own_sizes: Ints, sizes: Ints) -> None:
-    """A stratum's holes are bits. One that has no others is numbered no higher."""
+def _count_comparable(absent: Ints, offsets: Ints, own_sizes: Ints, sizes: Ints) -> None:
+    """For each stratum, add up the sizes of those in its group that have every column that it has.
+
+    `absent` holds each stratum's missing columns as bits. Such a stratum is never numbered higher.
+    """
     for group in range(len(offsets) - 1):
         for stratum in range(offsets[group], offsets[group + 1]):
             for fuller in range(offsets[group], stratum + 1):
                 others = 0
-                for word in range(holes.shape[1]):
-                    others |= holes[fuller, word] & ~holes[stratum, word]
+                for word in range(absent.shape[1]):
+                    others |= absent[fuller, word] & ~absent[stratum, word]
                 sizes[stratum] += own_sizes[fuller] * (others == 0)

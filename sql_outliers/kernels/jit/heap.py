@@ -6,15 +6,15 @@ from .compiled import helper
 
 @helper
 def replace_largest(heap: Floats, start: int, size: int, value: float) -> None:
-    hole = 0
-    while 2 * hole + 1 < size:
-        child = 2 * hole + 1
+    node = 0
+    while 2 * node + 1 < size:
+        child = 2 * node + 1
         child += heap[start + min(child + 1, size - 1)] > heap[start + child]
         if heap[start + child] <= value:
             break
-        heap[start + hole] = heap[start + child]
-        hole = child
-    heap[start + hole] = value
+        heap[start + node] = heap[start + child]
+        node = child
+    heap[start + node] = value
 
 
 @helper

@@ -1,6 +1,6 @@
 """Vectors of doubles for compiled code, which LLVM maps to whatever SIMD the processor has.
 
-Each operation rounds as its scalar form does, so a distance summed column by column in lanes
+Each operation rounds as its scalar form does, so a distance summed column by column in vectors
 equals the one that SQL computes, bit for bit. A second operand may be a plain float.
 """
 
@@ -19,17 +19,17 @@ QUAD = 4  # coordinates of a box handled at once
 _INT8, _INT32, _INT64, _DOUBLE = ir.IntType(8), ir.IntType(32), ir.IntType(64), ir.DoubleType()
 
 
-class Lanes(types.Type):  # type: ignore[misc]
+class Vector(types.Type):  # type: ignore[misc]
     def __init__(self, width: int) -> None:
         self.width = width
-        super().__init__(name=f"Lanes{width}")
+        super().__init__(name=f"Vector{width}")
 
 
-def _model(manager: Any, lanes: Lanes) -> Any:
-    return models.PrimitiveModel(manager, lanes, ir.VectorType(_DOUBLE, lanes.width))
+def _model(manager: Any, vector: Vector) -> Any:
+    return models.PrimitiveModel(manager, vector, ir.VectorType(_DOUBLE, vector.width))
 
 
-register_model(Lanes)(_model)
+register_model(Vector)(_model)
 
 
 def address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -43,7 +43,7 @@ def _shuffle(builder: Any, first: Any, second: Any, order: Any) -> Any:
     return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_INT32, len(order)), order))
 
 
-def _spread(builder: Any, value: Any, width: int) -> Any:
+def _broadcast(builder: Any, value: Any, width: int) -> Any:
     if isinstance(value.type, ir.VectorType):
         return value
     vector = builder.insert_element(ir.Constant(ir.VectorType(value.type, width), None), value, _INT32(0))
@@ -68,7 +68,7 @@ def _loader(width: int) -> Any:
             start = address(context, builder, signature, arguments)
             return builder.load(builder.bitcast(start, ir.VectorType(_DOUBLE, width).as_pointer()), align=8)
 
-        return Lanes(width)(array, index), emit
+        return Vector(width)(array, index), emit
 
     return intrinsic(load)
 
@@ -85,12 +85,12 @@ def _load_quads(_: Any, array: Any, index: Any, stride: Any) -> Any:
             ]
         return parts[0]
 
-    return Lanes(BLOCK)(array, index, types.int64), emit
+    return Vector(BLOCK)(array, index, types.int64), emit
 
 
 def _filler(width: int) -> Any:
     def fill(_: Any, value: Any) -> Any:
-        return Lanes(width)(types.float64), lambda _, builder, __, values: _spread(builder, values[0], width)
+        return Vector(width)(types.float64), lambda _, builder, __, values: _broadcast(builder, values[0], width)
 
     return intrinsic(fill)
 
@@ -98,9 +98,9 @@ def _filler(width: int) -> Any:
 def _binary(operation: Callable[[Any, Any, Any], Any], result: Any = None) -> Any:
     def binary(_: Any, first: Any, second: Any) -> Any:
         def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
-            return operation(builder, values[0], _spread(builder, values[1], first.width))
+            return operation(builder, values[0], _broadcast(builder, values[1], first.width))
 
-        return (result or first)(first, second if isinstance(second, Lanes) else types.float64), emit
+        return (result or first)(first, second if isinstance(second, Vector) else types.float64), emit
 
     return intrinsic(binary)
 
@@ -114,7 +114,7 @@ def _comparison(operator: str) -> Any:
 
 
 def _reduction(operation: Callable[[Any, Any, Any], Any]) -> Any:
-    def reduce(_: Any, lanes: Any) -> Any:
+    def reduce(_: Any, vector: Any) -> Any:
         def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
             vector = values[0]
             while (half := vector.type.count // 2) > 0:
@@ -122,7 +122,7 @@ def _reduction(operation: Callable[[Any, Any, Any], Any]) -> Any:
                 vector = operation(builder, low, high)
             return builder.extract_element(vector, _INT32(0))
 
-        return types.float64(lanes), emit
+        return types.float64(vector), emit
 
     return intrinsic(reduce)
 
@@ -134,36 +134,36 @@ def _on_integer(operation: Callable[[Any, Any], Any]) -> Any:
     return intrinsic(apply)
 
 
-def _store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
+def _store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         start = address(context, builder, signature, arguments)
         builder.store(arguments[2], builder.bitcast(start, arguments[2].type.as_pointer()), align=8)
 
-    return types.none(array, index, lanes), emit
+    return types.none(array, index, vector), emit
 
 
 def _unary(name: str) -> Any:
-    def unary(_: Any, lanes: Any) -> Any:
+    def unary(_: Any, vector: Any) -> Any:
         def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
             signature = ir.FunctionType(values[0].type, [values[0].type])
-            function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{lanes.width}f64")
+            function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{vector.width}f64")
             return builder.call(function, values)
 
-        return lanes(lanes), emit
+        return vector(vector), emit
 
     return intrinsic(unary)
 
 
-def _keep(_: Any, lanes: Any, count: Any, filler: Any) -> Any:
+def _keep(_: Any, vector: Any, count: Any, filler: Any) -> Any:
     def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        numbers = ir.Constant(ir.VectorType(_INT64, lanes.width), list(range(lanes.width)))
-        kept = builder.icmp_signed("<", numbers, _spread(builder, values[1], lanes.width))
-        return builder.select(kept, values[0], _spread(builder, values[2], lanes.width))
+        numbers = ir.Constant(ir.VectorType(_INT64, vector.width), list(range(vector.width)))
+        kept = builder.icmp_signed("<", numbers, _broadcast(builder, values[1], vector.width))
+        return builder.select(kept, values[0], _broadcast(builder, values[2], vector.width))
 
-    return lanes(lanes, types.int64, types.float64), emit
+    return vector(vector, types.int64, types.float64), emit
 
 
-def _first_lanes(builder: Any, count: Any) -> Any:
+def _low_bits(builder: Any, count: Any) -> Any:
     count = builder.select(builder.icmp_signed("<", count, _INT64(BLOCK)), count, _INT64(BLOCK))
     return builder.sub(builder.shl(_INT64(1), count), _INT64(1))
 
@@ -181,7 +181,7 @@ def _append_bits(_: Any, array: Any, index: Any, bits: Any, base: Any) -> Any:
         start, added = address(context, builder, signature, arguments), _INT64(0)
         for shift in range(0, BLOCK, 8):
             byte = builder.and_(builder.lshr(arguments[2], _INT64(shift)), _INT64(255))
-            base = _spread(builder, builder.trunc(builder.add(arguments[3], _INT64(shift)), _INT32), 8)
+            base = _broadcast(builder, builder.trunc(builder.add(arguments[3], _INT64(shift)), _INT32), 8)
             numbers = builder.add(builder.zext(builder.load(builder.gep(table, [byte]), align=1), eight), base)
             builder.store(numbers, builder.bitcast(builder.gep(start, [added]), eight.as_pointer()), align=4)
             added = builder.add(added, builder.ctpop(byte))
@@ -210,7 +210,7 @@ def _four_dots(_: Any, target: Any, block: Any, queries: Any, chosen: Any) -> An
         with cgutils.for_range(builder, axes) as loop:
             points = builder.load(builder.gep(builder.bitcast(block.data, singles.as_pointer()), [loop.index]), align=4)
             for start, cell in zip(starts, sums, strict=True):
-                query = _spread(builder, builder.load(builder.gep(start, [loop.index])), BLOCK)
+                query = _broadcast(builder, builder.load(builder.gep(start, [loop.index])), BLOCK)
                 builder.store(builder.call(fused, [points, query, builder.load(cell)]), cell)
         for slot, cell in enumerate(sums):
             place = builder.gep(builder.bitcast(target.data, doubles.as_pointer()), [_INT64(slot)])
@@ -237,8 +237,8 @@ def _insert_sorted(builder: Any, ascending: Any, value: Any) -> Any:
 load_block, load_quad = _loader(BLOCK), _loader(QUAD)  # (array, flat index)
 load_quads: Any = intrinsic(_load_quads)  # (array, flat index, stride): a block made of spaced quads
 fill_block, fill_quad = _filler(BLOCK), _filler(QUAD)
-store: Any = intrinsic(_store)  # (array, flat index, lanes)
-keep: Any = intrinsic(_keep)  # (lanes, how many to keep, what replaces the rest)
+store: Any = intrinsic(_store)  # (array, flat index, vector)
+keep: Any = intrinsic(_keep)  # (vector, how many to keep, what replaces the rest)
 absolute, square_root = _unary("fabs"), _unary("sqrt")
 add = _binary(ir.IRBuilder.fadd)
 subtract = _binary(ir.IRBuilder.fsub)
@@ -246,16 +246,16 @@ multiply = _binary(ir.IRBuilder.fmul)
 divide = _binary(ir.IRBuilder.fdiv)
 larger, smaller = _binary(_larger), _binary(_smaller)  # the second, where the first is NaN
 larger_or_nan = _binary(_larger_or_nan)
-insert_sorted = _binary(_insert_sorted)  # the largest lane drops out
-below, at_most, above = _comparison("<"), _comparison("<="), _comparison(">")  # one bit a lane
+insert_sorted = _binary(_insert_sorted)  # the largest element drops out
+below, at_most, above = _comparison("<"), _comparison("<="), _comparison(">")  # one bit an element
 total, highest, lowest = _reduction(ir.IRBuilder.fadd), _reduction(_larger), _reduction(_smaller)
 count_bits = _on_integer(ir.IRBuilder.ctpop)
 first_bit = _on_integer(lambda builder, bits: builder.cttz(bits, ir.IntType(1)(0)))
-first_lanes = _on_integer(_first_lanes)  # the bits of the first so many lanes of a block
+low_bits = _on_integer(_low_bits)  # the bits of the first so many elements of a block
 # (32-bit array, index, a block's bits, base): writes base + each set bit's number, without a branch,
 # and returns how many. It may overwrite a whole block of the array.
 append_bits: Any = intrinsic(_append_bits)
 # (4 blocks of results, axes x BLOCK float32 points, float32 queries, the rows of up to 4 of them)
 four_dots: Any = intrinsic(_four_dots)
-# For a kernel with more lanes than registers. Spilling them to an unaligned stack can halve its speed.
+# For a kernel with more vectors than registers. Spilling them to an unaligned stack can halve its speed.
 align_stack: Any = intrinsic(_align_stack)

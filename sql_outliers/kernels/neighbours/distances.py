@@ -1,6 +1,6 @@
 """Raw distances to points and boxes. All arrays are flat; a box is its low corner, then its high one.
 
-NaN is a hole. An axis on which the searching point has one is left out, and a point that has one on any other axis is
+NaN is a missing value. An axis that the query point lacks is left out, and a point that lacks any other axis is
 at distance NaN, which is within no radius. So one tree serves every pattern of missing values.
 """
 
@@ -27,7 +27,7 @@ from ..jit.simd import (
 )
 from .metrics import CHEBYSHEV, MANHATTAN
 
-UNWEIGHTED = -1.0  # A row of weights ends in this if they are all 1, and no point has a hole.
+UNWEIGHTED = -1.0  # A row of weights ends in this if they are all 1, and no value is missing.
 
 # A box's distance is summed in another order than a point's, so its bounds are widened by this share.
 _ROUNDING = 1e-11

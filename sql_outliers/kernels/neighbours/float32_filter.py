@@ -1,9 +1,9 @@
-"""Shortlists of possible neighbours, for data so wide that a tree can rule little out.
+"""Lists the points that may be a query's neighbours, for data so wide that a tree can rule little out.
 
 Squared distances are estimated in float32 as |a|² + |b|² - 2ab, a tile of queries against a block of
 points. Rounding the coordinates and the m products moves an estimate by less than
 (m + 4) 2⁻²⁴ (|a|² + |b|²), and twice that is allowed for. Every point that the estimate cannot
-decide is shortlisted and measured exactly, so no answer depends on float32.
+decide is listed and measured exactly, so no answer depends on float32.
 """
 
 from typing import NamedTuple
@@ -16,25 +16,25 @@ from ..arrays import Floats, Ints
 from ..jit.atomics import fetch_add
 from ..jit.compiled import helper, kernel, widen
 from ..jit.heap import replace_largest
-from ..jit.simd import BLOCK, above, add, first_bit, first_lanes, four_dots, load_block, multiply, store, subtract
+from ..jit.simd import BLOCK, above, add, first_bit, four_dots, load_block, low_bits, multiply, store, subtract
 from .kd_tree import END, START, Tree, weights_row
 
 Singles = NDArray[np.float32]
 
 QUERIES_AT_ONCE = 64
-CLEARED, OVERFLOWED = -1, -2  # in place of a shortlist's size
+CLEARED, OVERFLOWED = -1, -2  # in place of a list's size
 
 _UNDERFLOW = 1e-30
 
 
-class Shadow(NamedTuple):
+class Float32Copy(NamedTuple):
     """A tree's points in float32, weighted and centred."""
 
-    blocks: Singles  # blocks x axes x lanes
+    blocks: Singles  # blocks x axes x points
     norms: Floats
 
 
-class Shortlists(NamedTuple):
+class Candidates(NamedTuple):
     """One thread's lists. All but `estimates` have an entry for each query."""
 
     queries: Singles
@@ -49,27 +49,27 @@ class Shortlists(NamedTuple):
     estimates: Floats
 
 
-NO_SHADOW = Shadow(np.empty((0, 0, 0), np.float32), np.empty(0))
+NO_COPY = Float32Copy(np.empty((0, 0, 0), np.float32), np.empty(0))
 
 
-def cast_shadow(tree: Tree, threads: int) -> Shadow:
+def copy_as_float32(tree: Tree, threads: int) -> Float32Copy:
     blocks = -(-len(tree.rows) // BLOCK)
-    shadow = Shadow(np.zeros((blocks, len(tree.coordinates), BLOCK), np.float32), np.zeros(blocks * BLOCK))
-    share(threads, lambda counter: _fill_shadow(tree, shadow, counter))
-    return shadow
+    copy32 = Float32Copy(np.zeros((blocks, len(tree.coordinates), BLOCK), np.float32), np.zeros(blocks * BLOCK))
+    share(threads, lambda counter: _fill_copy(tree, copy32, counter))
+    return copy32
 
 
-def new_shortlists(shadow: Shadow, wanted: int) -> Shortlists:
-    count, room = QUERIES_AT_ONCE * bool(len(shadow.norms)), 16 * wanted + 256
-    queries, (norms, limits) = np.empty((count, shadow.blocks.shape[1]), np.float32), np.empty((2, count))
+def new_candidates(copy32: Float32Copy, wanted: int) -> Candidates:
+    count, room = QUERIES_AT_ONCE * bool(len(copy32.norms)), 16 * wanted + 256
+    queries, (norms, limits) = np.empty((count, copy32.blocks.shape[1]), np.float32), np.empty((2, count))
     certain, sizes, active = np.empty((3, count), np.int64)
     heaps, positions, bounds = np.empty(count * wanted), np.empty((count, room), np.int32), np.empty((count, room))
-    return Shortlists(queries, norms, limits, heaps, certain, sizes, positions, bounds, active, np.empty(4 * BLOCK))
+    return Candidates(queries, norms, limits, heaps, certain, sizes, positions, bounds, active, np.empty(4 * BLOCK))
 
 
 @helper
 def _cast(tree: Tree, root: int, coordinates: Floats, position: int, target: Singles) -> float:
-    """Write a point in float32 and return its squared norm, or NaN if it has a hole or is too large to trust."""
+    """Write a point in float32 and return its squared norm, or NaN if a value is missing or too large to trust."""
     # Any typical point will do as the origin.
     origin = (widen(tree.nodes[root, START]) + tree.nodes[root, END]) // 2
     weights, norm = tree.weights[weights_row(tree, root)], 0.0
@@ -83,33 +83,33 @@ def _cast(tree: Tree, root: int, coordinates: Floats, position: int, target: Sin
 
 
 @helper
-def _has_hole(coordinates: Floats, position: int) -> bool:
-    holes = 0
+def _has_missing(coordinates: Floats, position: int) -> bool:
+    missing = 0
     for axis in range(len(coordinates)):
-        holes += np.isnan(coordinates[axis, position])
-    return holes > 0
+        missing += np.isnan(coordinates[axis, position])
+    return missing > 0
 
 
 @kernel
-def _fill_shadow(tree: Tree, shadow: Shadow, counter: Ints) -> None:
+def _fill_copy(tree: Tree, copy32: Float32Copy, counter: Ints) -> None:
     root = 0
-    for _ in range(len(shadow.blocks)):
+    for _ in range(len(copy32.blocks)):
         block = fetch_add(counter, 0, 1)
         for position in range(block * BLOCK, min((block + 1) * BLOCK, len(tree.rows))):
             while tree.nodes[root, END] <= position:
                 root += 1
-            lane = shadow.blocks[block, :, position % BLOCK]
-            shadow.norms[position] = _cast(tree, root, tree.coordinates, position, lane)
-            if np.isnan(shadow.norms[position]) and _has_hole(tree.coordinates, position):
-                # It is no whole point's neighbour, and any other query lists every point.
-                shadow.norms[position] = np.inf
-                for axis in range(len(lane)):
-                    lane[axis] = 0
+            element = copy32.blocks[block, :, position % BLOCK]
+            copy32.norms[position] = _cast(tree, root, tree.coordinates, position, element)
+            if np.isnan(copy32.norms[position]) and _has_missing(tree.coordinates, position):
+                # It is no complete point's neighbour, and any other query lists every point.
+                copy32.norms[position] = np.inf
+                for axis in range(len(element)):
+                    element[axis] = 0
 
 
 @helper
 def _consider(
-    lists: Shortlists, query: int, position: int, least: float, most: float, wanted: int, radius: float
+    lists: Candidates, query: int, position: int, least: float, most: float, wanted: int, radius: float
 ) -> None:
     if wanted == 0 and most <= radius:
         lists.certain[query] += 1
@@ -126,10 +126,10 @@ def _consider(
 
 
 @kernel
-def fill_shortlists(
+def list_candidates(
     tree: Tree,
-    shadow: Shadow,
-    lists: Shortlists,
+    copy32: Float32Copy,
+    lists: Candidates,
     coordinates: Floats,
     first: int,
     count: int,
@@ -158,10 +158,10 @@ def fill_shortlists(
             break
         if not start - BLOCK < block * BLOCK < end:
             continue
-        in_group = first_lanes(end - block * BLOCK) & ~first_lanes(max(start - block * BLOCK, 0))
-        norms, kept = load_block(shadow.norms, block * BLOCK), 0
+        in_group = low_bits(end - block * BLOCK) & ~low_bits(max(start - block * BLOCK, 0))
+        norms, kept = load_block(copy32.norms, block * BLOCK), 0
         for tile in range(0, active, 4):
-            four_dots(lists.estimates, shadow.blocks[block], lists.queries, lists.active[tile:active])
+            four_dots(lists.estimates, copy32.blocks[block], lists.queries, lists.active[tile:active])
             for slot in range(min(4, active - tile)):
                 query = lists.active[tile + slot]
                 dots = multiply(load_block(lists.estimates, slot * BLOCK), 2.0)
@@ -169,10 +169,10 @@ def fill_shortlists(
                 bits = ~above(least, lists.limits[query]) & in_group
                 store(lists.estimates, slot * BLOCK, least)
                 while bits:
-                    lane = first_bit(bits)
+                    element = first_bit(bits)
                     bits &= bits - 1
-                    position, bound = block * BLOCK + lane, lists.estimates[slot * BLOCK + lane]
-                    margin = 2 * (slack * (shadow.norms[position] + lists.norms[query]) + _UNDERFLOW)
+                    position, bound = block * BLOCK + element, lists.estimates[slot * BLOCK + element]
+                    margin = 2 * (slack * (copy32.norms[position] + lists.norms[query]) + _UNDERFLOW)
                     _consider(lists, query, position, bound, bound + margin, wanted, radius)
                 if lists.certain[query] >= needed if counting else lists.limits[query] <= radius:
                     lists.sizes[query] = CLEARED

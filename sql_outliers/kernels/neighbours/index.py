@@ -1,4 +1,4 @@
-"""A baseline, ready to be searched. It picks between walking the tree and shortlisting by itself."""
+"""A baseline, ready to be searched. It picks between walking the tree and the float32 filter."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -10,14 +10,14 @@ from ..arrays import Floats, Ints, Mask
 from ..rows import Rows
 from . import metrics
 from .cutoff import Cutoff, fixed_cutoff
-from .float32_filter import NO_SHADOW, Shadow, cast_shadow, new_shortlists
+from .float32_filter import NO_COPY, Float32Copy, copy_as_float32, new_candidates
 from .kd_tree import build_tree
-from .point_search import new_probe
+from .point_search import new_point_search
 from .scan import COUNT, KTH, NEIGHBOURS, Found, Goal, scan
-from .scan_plan import Visits, visit_leaves, visit_strangers
+from .scan_plan import Visits, visit_leaves, visit_query_points
 
-_FEWEST_AXES_TO_SHORTLIST = 12
-_SHORTLIST_SPEED = 12  # An estimate in float32 is about this many times cheaper than an exact distance.
+_FEWEST_AXES_TO_FILTER = 12
+_FLOAT32_SPEED = 12  # An estimate in float32 is about this many times cheaper than an exact distance.
 _TRIALS = 4
 
 
@@ -40,7 +40,7 @@ class Index:
     def measure(self, queries: Rows, wanted_groups: Mask, goal: Goal, cutoff: Cutoff) -> tuple[Ints, Floats]:
         """The queries that were not cleared, and their counts or scores."""
         visits = self._visits(queries, wanted_groups, widest_first=goal.prune and len(cutoff.negated) > 0)
-        found = self._scan(visits, goal, cutoff, self._shadow_for(queries), room=0)[0]
+        found = self._scan(visits, goal, cutoff, self._copy_for(queries), room=0)[0]
         kept = slice(found.sizes[0]) if goal.prune else self._visited(queries, wanted_groups)
         return found.rows[kept], found.values[kept]
 
@@ -49,7 +49,7 @@ class Index:
         # Ties may need more room. Pages that are never written cost nothing.
         room = 2 * int((queries.group_sizes * needed)[wanted_groups].sum()) + 10_000
         while True:
-            found = self._scan(visits, goal, fixed_cutoff(0), self._shadow_for(queries), room)[0]
+            found = self._scan(visits, goal, fixed_cutoff(0), self._copy_for(queries), room)[0]
             if found.sizes[1] <= room:
                 kept = self._visited(queries, wanted_groups)
                 return Neighbourhoods(found.rows[kept], found.values[kept], found.extents[kept], *found[4:])
@@ -58,13 +58,13 @@ class Index:
     def _visits(self, queries: Rows, wanted_groups: Mask, widest_first: bool = False) -> Visits:
         if queries is self.baseline:
             return visit_leaves(self.tree, wanted_groups, widest_first)
-        return visit_strangers(queries, wanted_groups, self.threads)
+        return visit_query_points(queries, wanted_groups, self.threads)
 
     @staticmethod
     def _visited(queries: Rows, wanted_groups: Mask) -> slice | Mask:
         return slice(None) if wanted_groups.all() else np.repeat(wanted_groups, queries.group_sizes)
 
-    def _scan(self, visits: Visits, goal: Goal, cutoff: Cutoff, shadow: Shadow, room: int) -> tuple[Found, int]:
+    def _scan(self, visits: Visits, goal: Goal, cutoff: Cutoff, copy32: Float32Copy, room: int) -> tuple[Found, int]:
         """What was found, and how many exact distances that took."""
         size, efforts = len(visits.rows), []
         found = Found(
@@ -79,26 +79,26 @@ class Index:
         wanted = 0 if goal.measure == COUNT else min(int(goal.needed.max()), self.baseline.size)
 
         def work(counter: Ints) -> None:
-            lists = new_shortlists(shadow, wanted)
-            probe = new_probe(self.tree, wanted, lists.positions.shape[1] * len(shadow.norms[:1]))
-            scan(self.tree, shadow, visits, goal, cutoff, found, probe, lists, counter)
-            efforts.append(int(probe.effort[0]))
+            lists = new_candidates(copy32, wanted)
+            search = new_point_search(self.tree, wanted, lists.positions.shape[1] * len(copy32.norms[:1]))
+            scan(self.tree, copy32, visits, goal, cutoff, found, search, lists, counter)
+            efforts.append(int(search.effort[0]))
 
         share(worth_using(self.threads, 20 * visits.coordinates.size), work)
         return found, sum(efforts)
 
-    def _shadow_for(self, queries: Rows) -> Shadow:
-        return self._shadow if queries.size >= 2 * _TRIALS else NO_SHADOW
+    def _copy_for(self, queries: Rows) -> Float32Copy:
+        return self._float32_copy if queries.size >= 2 * _TRIALS else NO_COPY
 
     @cached_property
-    def _shadow(self) -> Shadow:
-        """Float32 points to shortlist from, if a few trial searches find that the tree rules little out."""
+    def _float32_copy(self) -> Float32Copy:
+        """A float32 copy to list candidates from, if a few trial searches find that the tree rules little out."""
         baseline, sizes = self.baseline, self.baseline.group_sizes
         is_euclidean = self.tree.metric not in (metrics.MANHATTAN, metrics.CHEBYSHEV)
-        if not is_euclidean or len(baseline.columns) < _FEWEST_AXES_TO_SHORTLIST or sizes.max() < 500:
-            return NO_SHADOW
+        if not is_euclidean or len(baseline.columns) < _FEWEST_AXES_TO_FILTER or sizes.max() < 500:
+            return NO_COPY
         positions = np.linspace(0, baseline.size - 1, _TRIALS).astype(np.int64)
-        trials = visit_strangers(baseline.take(positions), sizes > 0, self.threads)
-        effort = self._scan(trials, Goal(KTH, np.minimum(sizes, 10)), fixed_cutoff(0), NO_SHADOW, 0)[1]
-        tree_is_quicker = effort * _SHORTLIST_SPEED < sizes[baseline.groups(positions)].sum()
-        return NO_SHADOW if tree_is_quicker else cast_shadow(self.tree, self.threads)
+        trials = visit_query_points(baseline.take(positions), sizes > 0, self.threads)
+        effort = self._scan(trials, Goal(KTH, np.minimum(sizes, 10)), fixed_cutoff(0), NO_COPY, 0)[1]
+        tree_is_quicker = effort * _FLOAT32_SPEED < sizes[baseline.groups(positions)].sum()
+        return NO_COPY if tree_is_quicker else copy_as_float32(self.tree, self.threads)

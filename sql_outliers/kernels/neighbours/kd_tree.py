@@ -1,4 +1,4 @@
-"""A k-d tree for each group, with points stored by column so that a leaf is scanned in lanes."""
+"""A k-d tree for each group, with points stored by column so that a leaf is scanned with SIMD."""
 
 from typing import Any, NamedTuple
 
@@ -16,12 +16,12 @@ from ..jit.simd import (
     below,
     count_bits,
     fill_block,
-    first_lanes,
     highest,
     keep,
     larger,
     load_block,
     load_quads,
+    low_bits,
     lowest,
     multiply,
     smaller,
@@ -32,11 +32,11 @@ from ..jit.simd import (
 from ..rows import Rows
 from .distances import UNWEIGHTED, box_bounds
 
-# A node's fields. Its right child follows its left one, and a root is its own parent. WHOLE counts its points
-# that have no hole.
-START, END, LEFT, PARENT, GROUP, WHOLE = range(6)
-# What LEFT holds for a leaf. The points of a solid one are all equal, and may be any number.
-LEAF, SOLID = -1, -2
+# A node's fields. Its right child follows its left one, and a root is its own parent. COMPLETE counts its points
+# that have no missing value.
+START, END, LEFT, PARENT, GROUP, COMPLETE = range(6)
+# What LEFT holds for a leaf. The points of an ALL_EQUAL one are all equal, and may be any number.
+LEAF, ALL_EQUAL = -1, -2
 
 MAX_DEPTH = 200
 LARGEST_LEAF = 2 * BLOCK
@@ -49,7 +49,7 @@ class Tree(NamedTuple):
     rows: Ints  # where each point stood in the input
     nodes: Ints  # node g is the root of group g
     boxes: Floats  # nodes x (low, high) x padded axes
-    spans: Floats  # the raw length of each box's diagonal
+    diagonals: Floats  # the raw length of each box's diagonal
     weights: Floats  # groups x padded axes, or one row for all groups
     metric: int
 
@@ -80,16 +80,16 @@ def build_tree(points: Rows, weights: Floats | None, metric: int, threads: int) 
     capacity = groups + 2 * size // _SMALLEST_LEAF
     nodes = np.empty((capacity, 6), np.int32)
     roots = np.arange(groups)
-    nodes[:groups, :WHOLE] = np.column_stack([offsets[:-1], offsets[1:], np.full(groups, LEAF), roots, roots])
-    boxes, spans = np.empty((capacity, 2, width)), np.empty(capacity)
+    nodes[:groups, :COMPLETE] = np.column_stack([offsets[:-1], offsets[1:], np.full(groups, LEAF), roots, roots])
+    boxes, diagonals = np.empty((capacity, 2, width)), np.empty(capacity)
     rows = np.arange(size, dtype=np.int32)
-    tree = Tree(by_axis(columns, threads), rows, nodes, boxes, spans, padded_weights, metric)
+    tree = Tree(by_axis(columns, threads), rows, nodes, boxes, diagonals, padded_weights, metric)
     used = np.array([groups])
 
     def grow(tops: Ints, depth: int) -> None:
         def work(counter: Ints) -> None:
-            pending, strays = np.empty((MAX_DEPTH + 1, 2), np.int64), np.empty((2, _SWAPS_AT_ONCE), np.uint32)
-            _grow(tree, tops, depth, counter, used, pending, strays, np.empty(BLOCK))
+            pending, misplaced = np.empty((MAX_DEPTH + 1, 2), np.int64), np.empty((2, _SWAPS_AT_ONCE), np.uint32)
+            _grow(tree, tops, depth, counter, used, pending, misplaced, np.empty(BLOCK))
 
         share(min(threads, len(tops)), work)
 
@@ -103,7 +103,7 @@ def build_tree(points: Rows, weights: Floats | None, metric: int, threads: int) 
         lefts = nodes[tops[large], LEFT].astype(np.int64)
         tops, depth = np.concatenate([lefts[lefts >= 0], lefts[lefts >= 0] + 1, tops[~large]]), depth - 1
     grow(tops, depth)
-    tree = tree._replace(nodes=nodes[: used[0]], spans=spans[: used[0]])
+    tree = tree._replace(nodes=nodes[: used[0]], diagonals=diagonals[: used[0]])
     _fit_parents(tree, points.has_missing)
     return tree
 
@@ -169,7 +169,7 @@ def _choose_split(tree: Tree, node: int, start: int, end: int, sample: Floats) -
     if axis < 0 and weights[-1] != UNWEIGHTED:
         for candidate in range(len(coordinates)):
             if 0 < _count_below(coordinates[candidate], start, end, np.inf) < end - start:
-                return candidate, np.inf  # The points differ only in their holes.
+                return candidate, np.inf  # The points differ only in which values are missing.
     return axis, value
 
 
@@ -177,15 +177,15 @@ def _choose_split(tree: Tree, node: int, start: int, end: int, sample: Floats) -
 def _count_below(column: Floats, start: int, end: int, value: float) -> int:
     count = 0
     for block in range(start, end, BLOCK):
-        count += count_bits(below(load_block(column, block), value) & first_lanes(end - block))
+        count += count_bits(below(load_block(column, block), value) & low_bits(end - block))
     return count
 
 
 @helper
-def _count_whole(coordinates: Floats, start: int, end: int) -> int:
+def _count_complete(coordinates: Floats, start: int, end: int) -> int:
     count = 0
     for block in range(start, end, BLOCK):
-        bits = first_lanes(end - block)
+        bits = low_bits(end - block)
         for axis in range(len(coordinates)):
             bits &= below(load_block(coordinates, axis * coordinates.shape[1] + block), np.inf)
         count += count_bits(bits)
@@ -193,27 +193,29 @@ def _count_whole(coordinates: Floats, start: int, end: int) -> int:
 
 
 @helper
-def _find_strays(key: Floats, at: int, end: int, value: float, flip: int, strays: Ints, held: int) -> tuple[int, int]:
-    """Add the positions on the wrong side of `value` to `strays` until it is nearly full."""
-    while at < end and held + BLOCK <= len(strays):
-        bits = (below(load_block(key, at), value) ^ flip) & first_lanes(end - at)
-        held += append_bits(strays, held, bits, at)
+def _find_misplaced(
+    key: Floats, at: int, end: int, value: float, flip: int, misplaced: Ints, held: int
+) -> tuple[int, int]:
+    """Add the positions on the wrong side of `value` to `misplaced` until it is nearly full."""
+    while at < end and held + BLOCK <= len(misplaced):
+        bits = (below(load_block(key, at), value) ^ flip) & low_bits(end - at)
+        held += append_bits(misplaced, held, bits, at)
         at += BLOCK
     return at, held
 
 
 @helper
-def _partition(tree: Tree, start: int, end: int, axis: int, value: float, strays: Ints) -> int:
+def _partition(tree: Tree, start: int, end: int, axis: int, value: float, misplaced: Ints) -> int:
     """Move the points below `value` to the front, and return where the others start."""
     key = tree.coordinates[axis]
     middle = start + _count_below(key, start, end, value)
     left, right, lefts, rights = start, middle, 0, 0
     while left < middle or lefts:
-        left, lefts = _find_strays(key, left, middle, value, -1, strays[0], lefts)
-        right, rights = _find_strays(key, right, end, value, 0, strays[1], rights)
+        left, lefts = _find_misplaced(key, left, middle, value, -1, misplaced[0], lefts)
+        right, rights = _find_misplaced(key, right, end, value, 0, misplaced[1], rights)
         pairs = min(lefts, rights)
         lefts, rights = lefts - pairs, rights - pairs
-        firsts, seconds, rows = strays[0, lefts:], strays[1, rights:], tree.rows
+        firsts, seconds, rows = misplaced[0, lefts:], misplaced[1, rights:], tree.rows
         for moved in range(len(tree.coordinates)):
             column = tree.coordinates[moved]
             for pair in range(pairs):
@@ -227,7 +229,7 @@ def _partition(tree: Tree, start: int, end: int, axis: int, value: float, strays
 
 @kernel
 def _grow(
-    tree: Tree, tops: Ints, depth: int, counter: Ints, used: Ints, pending: Ints, strays: Ints, sample: Floats
+    tree: Tree, tops: Ints, depth: int, counter: Ints, used: Ints, pending: Ints, misplaced: Ints, sample: Floats
 ) -> None:
     align_stack()
     nodes = tree.nodes
@@ -245,9 +247,9 @@ def _grow(
                 continue
             axis, value = _choose_split(tree, node, start, end, sample)
             if axis < 0:
-                nodes[node, LEFT] = SOLID
+                nodes[node, LEFT] = ALL_EQUAL
                 continue
-            middle = _partition(tree, start, end, axis, value, strays)
+            middle = _partition(tree, start, end, axis, value, misplaced)
             # Boxes are fitted to the points they hold, so moving the boundary is safe.
             middle = min(max(middle, start + _SMALLEST_LEAF), end - _SMALLEST_LEAF)
             left = nodes[node, LEFT] = fetch_add(used, 0, 2)
@@ -267,11 +269,11 @@ def _fit_parents(tree: Tree, has_missing: bool) -> None:
     for node in range(len(tree.nodes) - 1, -1, -1):
         left, start, end = tree.nodes[node, LEFT], widen(tree.nodes[node, START]), widen(tree.nodes[node, END])
         if left < 0:
-            tree.nodes[node, WHOLE] = _count_whole(tree.coordinates, start, end) if has_missing else end - start
+            tree.nodes[node, COMPLETE] = _count_complete(tree.coordinates, start, end) if has_missing else end - start
         else:
-            tree.nodes[node, WHOLE] = tree.nodes[left, WHOLE] + tree.nodes[left + 1, WHOLE]
+            tree.nodes[node, COMPLETE] = tree.nodes[left, COMPLETE] + tree.nodes[left + 1, COMPLETE]
             for axis in range(boxes.shape[2]):
                 boxes[node, 0, axis] = min(boxes[left, 0, axis], boxes[left + 1, 0, axis])
                 boxes[node, 1, axis] = max(boxes[left, 1, axis], boxes[left + 1, 1, axis])
         weights = tree.weights[weights_row(tree, node)]
-        tree.spans[node] = box_bounds(boxes, node, boxes[node, 0], weights, tree.metric)[1]
+        tree.diagonals[node] = box_bounds(boxes, node, boxes[node, 0], weights, tree.metric)[1]

@@ -11,22 +11,22 @@ from ..jit.simd import (
     at_most,
     fill_block,
     first_bit,
-    first_lanes,
     insert_sorted,
     larger,
     load_block,
+    low_bits,
     smaller,
     store,
     total,
 )
 from .distances import block_distances, block_to_box
-from .kd_tree import END, LARGEST_LEAF, LEFT, MAX_DEPTH, PARENT, SOLID, START, WHOLE, Tree, weights_row
+from .kd_tree import ALL_EQUAL, COMPLETE, END, LARGEST_LEAF, LEFT, MAX_DEPTH, PARENT, START, Tree, weights_row
 
 MOST_NEEDED = BLOCK  # A point's nearest distances are kept in one block.
 LOG_ROOM = 256
 
 
-class Convoy(NamedTuple):
+class LeafSearch(NamedTuple):
     """One thread's. The first seven have an entry for each point of a leaf."""
 
     points: Floats
@@ -40,10 +40,10 @@ class Convoy(NamedTuple):
     block: Floats
 
 
-def new_convoy(tree: Tree) -> Convoy:
+def new_leaf_search(tree: Tree) -> LeafSearch:
     size = LARGEST_LEAF
     positions, copies = np.empty((2, size, LOG_ROOM), np.int32)
-    return Convoy(
+    return LeafSearch(
         np.zeros((size, tree.boxes.shape[2])),
         np.zeros(size),
         np.empty((size, BLOCK)),
@@ -57,73 +57,73 @@ def new_convoy(tree: Tree) -> Convoy:
 
 
 @helper
-def _start_at_home(tree: Tree, convoy: Convoy, weights: Floats, start: int, size: int, needed: int) -> None:
-    """Each point's nearest within the leaf. A lane is a point, so that one pass of min and max inserts for 32."""
-    ranked = convoy.block
+def _start_at_home(tree: Tree, search: LeafSearch, weights: Floats, start: int, size: int, needed: int) -> None:
+    """Each point's nearest within the leaf. An element is a point, so that one pass of min and max inserts for 32."""
+    ranked = search.block
     for first in range(0, size, BLOCK):
         for rank in range(needed):
             store(ranked, rank * BLOCK, fill_block(np.inf))
         for mate in range(size):
-            raw = block_distances(tree.coordinates, start + first, convoy.points[mate], weights, tree.metric, np.inf)
+            raw = block_distances(tree.coordinates, start + first, search.points[mate], weights, tree.metric, np.inf)
             for rank in range(min(needed, mate + 1)):
                 held = load_block(ranked, rank * BLOCK)
                 store(ranked, rank * BLOCK, smaller(raw, held))
                 raw = larger(raw, held)
         for query in range(first, min(first + BLOCK, size)):
             for rank in range(needed):
-                convoy.smallest[query, rank] = ranked[rank * BLOCK + query - first]
-            convoy.radii[query] = convoy.smallest[query, needed - 1]
+                search.smallest[query, rank] = ranked[rank * BLOCK + query - first]
+            search.radii[query] = search.smallest[query, needed - 1]
 
 
 @helper
-def _in_reach(tree: Tree, convoy: Convoy, weights: Floats, start: int, node: int, bits: int) -> tuple[int, float]:
+def _in_reach(tree: Tree, search: LeafSearch, weights: Floats, start: int, node: int, bits: int) -> tuple[int, float]:
     """Those of the points whose radius reaches the node's box, and a measure of how far it is."""
     reaching, remoteness = 0, 0.0
     for first in range(0, LARGEST_LEAF, BLOCK):
-        if (bits >> first) & first_lanes(BLOCK):
+        if (bits >> first) & low_bits(BLOCK):
             nearest = block_to_box(tree.coordinates, start + first, tree.boxes, node, weights, tree.metric)
-            reaching |= at_most(nearest, load_block(convoy.radii, first)) << first
+            reaching |= at_most(nearest, load_block(search.radii, first)) << first
             remoteness += total(nearest)
     return reaching & bits, remoteness
 
 
 @helper
-def _meet(tree: Tree, convoy: Convoy, weights: Floats, leaf: int, query: int, needed: int) -> None:
+def _meet(tree: Tree, search: LeafSearch, weights: Floats, leaf: int, query: int, needed: int) -> None:
     start, end, copies = widen(tree.nodes[leaf, START]), widen(tree.nodes[leaf, END]), 1
-    if tree.nodes[leaf, LEFT] == SOLID:
+    if tree.nodes[leaf, LEFT] == ALL_EQUAL:
         end, copies = start + 1, end - start
     for block in range(start, end, BLOCK):
-        radius = convoy.radii[query]
-        raw = block_distances(tree.coordinates, block, convoy.points[query], weights, tree.metric, radius)
-        bits = at_most(raw, radius) & first_lanes(end - block)
+        radius = search.radii[query]
+        raw = block_distances(tree.coordinates, block, search.points[query], weights, tree.metric, radius)
+        bits = at_most(raw, radius) & low_bits(end - block)
         if bits:
-            store(convoy.block, 0, raw)
-            ascending, logged = load_block(convoy.smallest, query * BLOCK), convoy.counts[query]
+            store(search.block, 0, raw)
+            ascending, logged = load_block(search.smallest, query * BLOCK), search.counts[query]
             while bits:
-                lane, entry = first_bit(bits), min(logged, LOG_ROOM - 1)
-                bits, logged, distance = bits & (bits - 1), logged + 1, convoy.block[lane]
-                convoy.positions[query, entry], convoy.distances[query, entry] = block + lane, distance
-                convoy.copies[query, entry] = copies
+                slot, entry = first_bit(bits), min(logged, LOG_ROOM - 1)
+                bits, logged, distance = bits & (bits - 1), logged + 1, search.block[slot]
+                search.positions[query, entry], search.distances[query, entry] = block + slot, distance
+                search.copies[query, entry] = copies
                 for _ in range(min(copies, needed)):
                     ascending = insert_sorted(ascending, distance)
-            store(convoy.smallest, query * BLOCK, ascending)
-            convoy.radii[query], convoy.counts[query] = convoy.smallest[query, needed - 1], logged
+            store(search.smallest, query * BLOCK, ascending)
+            search.radii[query], search.counts[query] = search.smallest[query, needed - 1], logged
 
 
 @kernel
-def search_together(tree: Tree, convoy: Convoy, home: int, needed: int) -> None:
+def search_together(tree: Tree, search: LeafSearch, home: int, needed: int) -> None:
     """Find the `needed` nearest to each point of a leaf."""
-    nodes, pending, weights = tree.nodes, convoy.pending, tree.weights[weights_row(tree, home)]
+    nodes, pending, weights = tree.nodes, search.pending, tree.weights[weights_row(tree, home)]
     start, size = widen(nodes[home, START]), widen(nodes[home, END]) - nodes[home, START]
     for query in range(size):
-        convoy.radii[query], convoy.counts[query] = np.inf, 0
+        search.radii[query], search.counts[query] = np.inf, 0
         for axis in range(len(tree.coordinates)):
-            convoy.points[query, axis] = tree.coordinates[axis, start + query]
-        store(convoy.smallest, query * BLOCK, fill_block(np.inf))
+            search.points[query, axis] = tree.coordinates[axis, start + query]
+        store(search.smallest, query * BLOCK, fill_block(np.inf))
     everyone = -1 if size == 64 else (1 << size) - 1
     pending[0, 0], pending[0, 1], waiting, reached = home, everyone, 1, home
-    if nodes[home, WHOLE] == size:  # With holes, a distance differs in its two directions.
-        _start_at_home(tree, convoy, weights, start, size, needed)
+    if nodes[home, COMPLETE] == size:  # With missing values, a distance differs in its two directions.
+        _start_at_home(tree, search, weights, start, size, needed)
         waiting = 0
     while True:
         if waiting:
@@ -131,10 +131,10 @@ def search_together(tree: Tree, convoy: Convoy, home: int, needed: int) -> None:
             node, bits = pending[waiting, 0], pending[waiting, 1]
             first = last = widen(nodes[node, LEFT])
             if first < 0:
-                bits = _in_reach(tree, convoy, weights, start, node, bits)[0]
+                bits = _in_reach(tree, search, weights, start, node, bits)[0]
                 while bits:
                     query, bits = first_bit(bits), bits & (bits - 1)
-                    _meet(tree, convoy, weights, node, query, needed)
+                    _meet(tree, search, weights, node, query, needed)
                 continue
             last += 1
         else:
@@ -145,7 +145,7 @@ def search_together(tree: Tree, convoy: Convoy, home: int, needed: int) -> None:
             reached = parent
         before, lead = waiting, 0.0
         for node in range(first, last + 1):
-            reaching, remoteness = _in_reach(tree, convoy, weights, start, node, bits)
+            reaching, remoteness = _in_reach(tree, search, weights, start, node, bits)
             pending[waiting, 0], pending[waiting, 1], lead = node, reaching, remoteness - lead
             waiting += reaching != 0
         if waiting == before + 2 and lead > 0:  # The nearer child goes on top.

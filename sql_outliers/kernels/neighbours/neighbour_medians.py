@@ -24,12 +24,12 @@ def median_of_nearest(
         filled, before = slice(int(near.extents.max(initial=0))), offsets_of(counts[index.tree.rows])
         starts = near.neighbours[filled]
         near.copies[filled] = before[starts + near.copies[filled]] - before[starts]
-    centres = np.full((len(positions), len(queries.columns)), np.nan)
+    medians = np.full((len(positions), len(queries.columns)), np.nan)
     most = int(np.diff(near.extents).max(initial=BLOCK))
-    task = index.tree.coordinates, near, own, order[near.rows], centres
-    threads = worth_using(index.threads, centres.size * k // 2)
-    share(threads, lambda counter: _fill_centres(*task, np.empty(most), np.empty(most, np.int32), counter))
-    return centres
+    task = index.tree.coordinates, near, own, order[near.rows], medians
+    threads = worth_using(index.threads, medians.size * k // 2)
+    share(threads, lambda counter: _fill_medians(*task, np.empty(most), np.empty(most, np.int32), counter))
+    return medians
 
 
 @helper
@@ -74,12 +74,12 @@ def _median(values: Floats, copies: Ints, size: int, count: int) -> float:
 
 
 @kernel
-def _fill_centres(
+def _fill_medians(
     coordinates: Floats,
     near: Neighbourhoods,
     own: int,
     targets: Ints,
-    centres: Floats,
+    medians: Floats,
     values: Floats,
     copies: Ints,
     counter: Ints,
@@ -89,12 +89,12 @@ def _fill_centres(
         axis = fetch_add(counter, 0, 1)
         for query in range(len(targets) * (axis < len(coordinates))):
             start, end = near.extents[query, 0], near.extents[query, 1]
-            to_remove, count, has_hole = own, 0, False
+            to_remove, count, has_missing = own, 0, False
             for entry in range(start, end):
                 itself = to_remove if near.distances[entry] == 0 else 0
                 values[entry - start] = coordinates[axis, near.neighbours[entry]]
                 copies[entry - start] = near.copies[entry] - itself
                 to_remove, count = to_remove - itself, count + copies[entry - start]
-                has_hole |= np.isnan(values[entry - start])
-            if count and not has_hole:
-                centres[targets[query], axis] = _median(values, copies, end - start, count)
+                has_missing |= np.isnan(values[entry - start])
+            if count and not has_missing:
+                medians[targets[query], axis] = _median(values, copies, end - start, count)

@@ -7,19 +7,19 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..jit.compiled import helper, widen
 from ..jit.heap import replace_largest, sort_heap
-from ..jit.simd import BLOCK, at_most, count_bits, fill_block, first_bit, first_lanes, insert_sorted, load_block, store
+from ..jit.simd import BLOCK, at_most, count_bits, fill_block, first_bit, insert_sorted, load_block, low_bits, store
 from .distances import block_distances, box_bounds, run_distances
-from .kd_tree import END, LEFT, MAX_DEPTH, PARENT, SOLID, START, WHOLE, Tree, weights_row
-from .leaf_search import Convoy, new_convoy
+from .kd_tree import ALL_EQUAL, COMPLETE, END, LEFT, MAX_DEPTH, PARENT, START, Tree, weights_row
+from .leaf_search import LeafSearch, new_leaf_search
 
-LISTED = -1  # in place of a walk's ancestor, where it goes through a shortlist and not the tree
+LISTED = -1  # in place of a walk's ancestor, where it goes through a list of candidates and not the tree
 
 
-class Probe(NamedTuple):
+class PointSearch(NamedTuple):
     """One thread's point, working space and results."""
 
     point: Floats
-    pending: Ints  # a stack of nodes to visit, or of shortlisted positions
+    pending: Ints  # a stack of nodes to visit, or of candidates' positions
     bounds: Floats  # how near each pending node can be
     block: Floats
     smallest: Floats  # the smallest raw distances: sorted if they fit a block, else a max-heap
@@ -27,14 +27,14 @@ class Probe(NamedTuple):
     distances: Floats  # their raw distances,
     copies: Ints  # and how many equal points each stands for
     effort: Ints  # how many points were measured to find them
-    convoy: Convoy
+    together: LeafSearch
 
 
-def new_probe(tree: Tree, wanted: int, longest_shortlist: int) -> Probe:
+def new_point_search(tree: Tree, wanted: int, most_candidates: int) -> PointSearch:
     size = len(tree.rows) + 1
-    return Probe(
+    return PointSearch(
         point=np.zeros(tree.boxes.shape[2]),
-        pending=np.empty(max(MAX_DEPTH + 2, longest_shortlist), np.int64),
+        pending=np.empty(max(MAX_DEPTH + 2, most_candidates), np.int64),
         bounds=np.empty(MAX_DEPTH + 2),
         block=np.empty(BLOCK),
         smallest=np.empty(max(BLOCK, wanted)),
@@ -42,21 +42,21 @@ def new_probe(tree: Tree, wanted: int, longest_shortlist: int) -> Probe:
         distances=np.empty(size),
         copies=np.empty(size, np.int32),
         effort=np.zeros(1, np.int64),
-        convoy=new_convoy(tree),
+        together=new_leaf_search(tree),
     )
 
 
 @helper
-def _begin(probe: Probe, home: int, listed: int) -> tuple[int, int]:
+def _begin(search: PointSearch, home: int, listed: int) -> tuple[int, int]:
     if listed >= 0:
         return LISTED, listed
-    probe.pending[0], probe.bounds[0] = home, 0.0
+    search.pending[0], search.bounds[0] = home, 0.0
     return home, 1
 
 
 @helper
 def _next_run(
-    tree: Tree, probe: Probe, weights: Floats, radius: float, reached: int, waiting: int, counting: bool
+    tree: Tree, search: PointSearch, weights: Floats, radius: float, reached: int, waiting: int, counting: bool
 ) -> tuple[int, int, int, int, int]:
     """Walk outward from the point's own leaf to the next points that the radius may reach.
 
@@ -64,7 +64,7 @@ def _next_run(
     the ancestor `reached` so far and the nodes `waiting`. When `counting`, a node wholly inside the
     radius comes back as no positions and its number of points.
     """
-    nodes, pending, bounds = tree.nodes, probe.pending, probe.bounds
+    nodes, pending, bounds = tree.nodes, search.pending, search.bounds
     if reached == LISTED:
         position = pending[max(waiting - 1, 0)]
         return position, position + 1, min(waiting, 1), reached, waiting - 1
@@ -77,7 +77,7 @@ def _next_run(
             start, end, first = widen(nodes[node, START]), widen(nodes[node, END]), widen(nodes[node, LEFT])
             if bounds[waiting] < 0:
                 return start, start, end - start, reached, waiting
-            if first == SOLID:
+            if first == ALL_EQUAL:
                 return start, start + 1, end - start, reached, waiting
             if first < 0:
                 return start, end, 1, reached, waiting
@@ -90,8 +90,10 @@ def _next_run(
             reached = parent
         before = waiting
         for node in range(first, last + 1):
-            nearest, farthest = box_bounds(tree.boxes, node, probe.point, weights, tree.metric)
-            is_inside = counting and farthest <= radius and nodes[node, WHOLE] == nodes[node, END] - nodes[node, START]
+            nearest, farthest = box_bounds(tree.boxes, node, search.point, weights, tree.metric)
+            is_inside = (
+                counting and farthest <= radius and nodes[node, COMPLETE] == nodes[node, END] - nodes[node, START]
+            )
             pending[waiting], bounds[waiting] = node, -1.0 if is_inside else nearest
             waiting += nearest <= radius
         if waiting == before + 2 and bounds[before] < bounds[before + 1]:
@@ -100,60 +102,62 @@ def _next_run(
 
 
 @helper
-def count_within(tree: Tree, probe: Probe, home: int, listed: int, radius: float, enough: int, count: int) -> int:
+def count_within(
+    tree: Tree, search: PointSearch, home: int, listed: int, radius: float, enough: int, count: int
+) -> int:
     """How many points are within `radius`, exactly if that is fewer than `enough`.
 
     `home` is the point's own leaf or, for a point that is not in the tree, its group's root. If `listed`
-    is 0 or more, only that many positions in `probe.pending` are looked at. `count` is where to start;
+    is 0 or more, only that many positions in `search.pending` are looked at. `count` is where to start;
     -1 means that nothing is counted yet, not even the home leaf.
     """
     weights = tree.weights[weights_row(tree, home)]
-    reached, waiting = _begin(probe, home, listed)
+    reached, waiting = _begin(search, home, listed)
     if count >= 0 and listed < 0:
         waiting = 0
     count = max(count, 0)
     while count < enough:
-        start, end, copies, reached, waiting = _next_run(tree, probe, weights, radius, reached, waiting, True)
+        start, end, copies, reached, waiting = _next_run(tree, search, weights, radius, reached, waiting, True)
         if copies == 0:
             break
         if start == end:
             count += copies
         while start < end and count < enough:
-            raw = run_distances(tree.coordinates, start, end, probe.point, weights, tree.metric, radius)
-            count += copies * count_bits(at_most(raw, radius) & first_lanes(end - start))
+            raw = run_distances(tree.coordinates, start, end, search.point, weights, tree.metric, radius)
+            count += copies * count_bits(at_most(raw, radius) & low_bits(end - start))
             start += BLOCK
     return count
 
 
 @helper
-def find_nearest(tree: Tree, probe: Probe, home: int, listed: int, wanted: int) -> tuple[float, int]:
-    """The raw distance to the `wanted`-th nearest point, and how many entries of the probe it filled.
+def find_nearest(tree: Tree, search: PointSearch, home: int, listed: int, wanted: int) -> tuple[float, int]:
+    """The raw distance to the `wanted`-th nearest point, and how many entries of the search it filled.
 
     They hold every point within that distance, and some beyond.
     """
-    weights, smallest = tree.weights[weights_row(tree, home)], probe.smallest
-    reached, waiting = _begin(probe, home, listed)
+    weights, smallest = tree.weights[weights_row(tree, home)], search.smallest
+    reached, waiting = _begin(search, home, listed)
     radius, found, ascending = np.inf, 0, fill_block(np.inf)
     if wanted > BLOCK:
         for index in range(wanted):
             smallest[index] = np.inf
     while True:
-        start, end, copies, reached, waiting = _next_run(tree, probe, weights, radius, reached, waiting, False)
+        start, end, copies, reached, waiting = _next_run(tree, search, weights, radius, reached, waiting, False)
         if copies == 0:
             return radius, found
-        probe.effort[0] += end - start
+        search.effort[0] += end - start
         for block in range(start, end, BLOCK):
-            raw = run_distances(tree.coordinates, block, end, probe.point, weights, tree.metric, radius)
-            bits = at_most(raw, radius) & first_lanes(end - block)
+            raw = run_distances(tree.coordinates, block, end, search.point, weights, tree.metric, radius)
+            bits = at_most(raw, radius) & low_bits(end - block)
             if not bits:
                 continue
-            store(probe.block, 0, raw)
+            store(search.block, 0, raw)
             while bits:
-                lane = first_bit(bits)
+                slot = first_bit(bits)
                 bits &= bits - 1
-                distance = probe.block[lane]
-                probe.positions[found], probe.distances[found] = block + lane, distance
-                probe.copies[found] = copies
+                distance = search.block[slot]
+                search.positions[found], search.distances[found] = block + slot, distance
+                search.copies[found] = copies
                 found += 1
                 for _ in range(min(copies, wanted)):
                     if wanted <= BLOCK:
@@ -166,35 +170,39 @@ def find_nearest(tree: Tree, probe: Probe, home: int, listed: int, wanted: int) 
 
 
 @helper
-def take_from_convoy(
-    tree: Tree, probe: Probe, home: int, query: int, wanted: int, entries_too: bool
+def take_from_leaf_search(
+    tree: Tree, search: PointSearch, home: int, query: int, wanted: int, entries_too: bool
 ) -> tuple[float, int]:
     """As find_nearest, for a point that has searched with its leaf."""
-    convoy, found = probe.convoy, 0
-    store(probe.smallest, 0, load_block(convoy.smallest, query * BLOCK))
+    together, found = search.together, 0
+    store(search.smallest, 0, load_block(together.smallest, query * BLOCK))
     if entries_too:
-        found = convoy.counts[query]
+        found = together.counts[query]
         for entry in range(found):
-            probe.positions[entry], probe.distances[entry] = (
-                convoy.positions[query, entry],
-                convoy.distances[query, entry],
+            search.positions[entry], search.distances[entry] = (
+                together.positions[query, entry],
+                together.distances[query, entry],
             )
-            probe.copies[entry] = convoy.copies[query, entry]
+            search.copies[entry] = together.copies[query, entry]
         start, end = widen(tree.nodes[home, START]), widen(tree.nodes[home, END])
-        weights, radius = tree.weights[weights_row(tree, home)], convoy.radii[query]
-        for block in range(start, end if tree.nodes[home, WHOLE] == end - start else start, BLOCK):
-            raw = block_distances(tree.coordinates, block, probe.point, weights, tree.metric, radius)
-            bits = at_most(raw, radius) & first_lanes(end - block)
-            store(probe.block, 0, raw)
+        weights, radius = tree.weights[weights_row(tree, home)], together.radii[query]
+        for block in range(start, end if tree.nodes[home, COMPLETE] == end - start else start, BLOCK):
+            raw = block_distances(tree.coordinates, block, search.point, weights, tree.metric, radius)
+            bits = at_most(raw, radius) & low_bits(end - block)
+            store(search.block, 0, raw)
             while bits:
-                lane, bits = first_bit(bits), bits & (bits - 1)
-                probe.positions[found], probe.distances[found], probe.copies[found] = block + lane, probe.block[lane], 1
+                slot, bits = first_bit(bits), bits & (bits - 1)
+                search.positions[found], search.distances[found], search.copies[found] = (
+                    block + slot,
+                    search.block[slot],
+                    1,
+                )
                 found += 1
-    return probe.smallest[wanted - 1], found
+    return search.smallest[wanted - 1], found
 
 
 @helper
-def sort_smallest(probe: Probe, wanted: int) -> None:
-    """Put `probe.smallest` in ascending order, after find_nearest."""
+def sort_smallest(search: PointSearch, wanted: int) -> None:
+    """Put `search.smallest` in ascending order, after find_nearest."""
     if wanted > BLOCK:
-        sort_heap(probe.smallest, wanted)
+        sort_heap(search.smallest, wanted)

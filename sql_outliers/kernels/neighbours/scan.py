@@ -12,14 +12,14 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..jit.atomics import fetch_add
 from ..jit.compiled import helper, kernel, widen
-from ..jit.simd import BLOCK, align_stack, at_most, count_bits, first_bit, first_lanes
+from ..jit.simd import BLOCK, align_stack, at_most, count_bits, first_bit, low_bits
 from . import metrics
 from .cutoff import Cutoff, level_of, offer
 from .distances import block_distances
-from .float32_filter import CLEARED, QUERIES_AT_ONCE, Shadow, Shortlists, fill_shortlists
-from .kd_tree import END, GROUP, LEFT, PARENT, SOLID, START, WHOLE, Tree, weights_row
+from .float32_filter import CLEARED, QUERIES_AT_ONCE, Candidates, Float32Copy, list_candidates
+from .kd_tree import ALL_EQUAL, COMPLETE, END, GROUP, LEFT, PARENT, START, Tree, weights_row
 from .leaf_search import LOG_ROOM, MOST_NEEDED, search_together
-from .point_search import Probe, count_within, find_nearest, sort_smallest, take_from_convoy
+from .point_search import PointSearch, count_within, find_nearest, sort_smallest, take_from_leaf_search
 from .scan_plan import Visits
 
 COUNT, KTH, MEAN, NEIGHBOURS = range(4)
@@ -51,15 +51,15 @@ class Found(NamedTuple):
 
 
 @helper
-def _enclosing_span(tree: Tree, leaf: int, needed: int) -> float:
-    """A bound for every point in the leaf: the span of the smallest box around it with enough points."""
+def _enclosing_diagonal(tree: Tree, leaf: int, needed: int) -> float:
+    """A bound for every point in the leaf: the diagonal of the smallest box around it with enough points."""
     nodes, node = tree.nodes, leaf
-    while nodes[node, WHOLE] < needed:
+    while nodes[node, COMPLETE] < needed:
         if nodes[node, PARENT] == node:
             return np.inf
         node = nodes[node, PARENT]
-    span: float = tree.spans[node]
-    return span
+    diagonal: float = tree.diagonals[node]
+    return diagonal
 
 
 @helper
@@ -70,26 +70,26 @@ def _clearing_radius(tree: Tree, goal: Goal, cutoff: Cutoff, group: int) -> floa
 
 
 @helper
-def _leaf_mates(tree: Tree, probe: Probe, leaf: int, inner: float, outer: float) -> tuple[int, int]:
-    """The leaf's points within each of two radii of the probe, as bits."""
+def _leaf_mates(tree: Tree, search: PointSearch, leaf: int, inner: float, outer: float) -> tuple[int, int]:
+    """The leaf's points within each of two radii of the search, as bits."""
     start, end = widen(tree.nodes[leaf, START]), widen(tree.nodes[leaf, END])
     weights, within_inner, within_outer = tree.weights[weights_row(tree, leaf)], 0, 0
     for block in range(start, end, BLOCK):
-        raw = block_distances(tree.coordinates, block, probe.point, weights, tree.metric, outer)
-        within_inner |= (at_most(raw, inner) & first_lanes(end - block)) << (block - start)
-        within_outer |= (at_most(raw, outer) & first_lanes(end - block)) << (block - start)
+        raw = block_distances(tree.coordinates, block, search.point, weights, tree.metric, outer)
+        within_inner |= (at_most(raw, inner) & low_bits(end - block)) << (block - start)
+        within_outer |= (at_most(raw, outer) & low_bits(end - block)) << (block - start)
     return within_inner, within_outer
 
 
 @helper
-def _cleared_by_centre(tree: Tree, probe: Probe, leaf: int, needed: int, radius: float) -> int:
+def _cleared_by_centre(tree: Tree, search: PointSearch, leaf: int, needed: int, radius: float) -> int:
     """If enough points are near the leaf's centre, so is any point that is itself near enough to it."""
     for axis in range(len(tree.coordinates)):
-        probe.point[axis] = tree.boxes[leaf, 0, axis] / 2 + tree.boxes[leaf, 1, axis] / 2
+        search.point[axis] = tree.boxes[leaf, 0, axis] / 2 + tree.boxes[leaf, 1, axis] / 2
     cleared, squared = 0, tree.metric not in (metrics.MANHATTAN, metrics.CHEBYSHEV)
     for share in (0.5, 0.3):
         inner, outer = share * share if squared else share, (1 - share) ** 2 if squared else 1 - share
-        core, around = _leaf_mates(tree, probe, leaf, inner * radius * _JUST_UNDER, outer * radius)
+        core, around = _leaf_mates(tree, search, leaf, inner * radius * _JUST_UNDER, outer * radius)
         if count_bits(core) < needed or radius < 1e-280:
             break
         cleared = around
@@ -99,49 +99,49 @@ def _cleared_by_centre(tree: Tree, probe: Probe, leaf: int, needed: int, radius:
 
 
 @helper
-def _mean_distance(tree: Tree, probe: Probe, needed: int, own: int) -> float:
+def _mean_distance(tree: Tree, search: PointSearch, needed: int, own: int) -> float:
     # Summing in ascending order gives equal points equal scores, wherever they lie in the tree.
-    sort_smallest(probe, needed)
+    sort_smallest(search, needed)
     total = 0.0
     for index in range(needed):
-        total += from_raw(probe.smallest[index], tree.metric)
+        total += from_raw(search.smallest[index], tree.metric)
     return total / (needed - own)
 
 
 @helper
-def _rows_found(probe: Probe, entries: int) -> int:
+def _rows_found(search: PointSearch, entries: int) -> int:
     count = 0
     for entry in range(entries):
-        count += probe.copies[entry]
+        count += search.copies[entry]
     return count
 
 
 @helper
-def _keep_neighbours(tree: Tree, probe: Probe, entries: int, kth: float, found: Found) -> tuple[int, int]:
+def _keep_neighbours(tree: Tree, search: PointSearch, entries: int, kth: float, found: Found) -> tuple[int, int]:
     count = 0
     for entry in range(entries):
-        distance = probe.distances[entry]
-        probe.positions[count], probe.copies[count] = probe.positions[entry], probe.copies[entry]
-        probe.distances[count] = distance
+        distance = search.distances[entry]
+        search.positions[count], search.copies[count] = search.positions[entry], search.copies[entry]
+        search.distances[count] = distance
         count += distance <= kth
     start = fetch_add(found.sizes, 1, count)
     if start + count <= len(found.neighbours):
         for entry in range(count):
-            found.neighbours[start + entry], found.copies[start + entry] = probe.positions[entry], probe.copies[entry]
-            found.distances[start + entry] = from_raw(probe.distances[entry], tree.metric)
+            found.neighbours[start + entry], found.copies[start + entry] = search.positions[entry], search.copies[entry]
+            found.distances[start + entry] = from_raw(search.distances[entry], tree.metric)
     return start, start + count
 
 
 @helper
 def _visit(
     tree: Tree,
-    shadow: Shadow,
+    copy32: Float32Copy,
     visits: Visits,
     goal: Goal,
     cutoff: Cutoff,
     found: Found,
-    probe: Probe,
-    lists: Shortlists,
+    search: PointSearch,
+    lists: Candidates,
     home: int,
     start: int,
     size: int,
@@ -154,46 +154,46 @@ def _visit(
     radius = _clearing_radius(tree, goal, cutoff, group)
     remaining = -1 if size == 64 else (1 << size) - 1
     if whole_leaf and goal.prune and size >= needed:
-        remaining &= ~_cleared_by_centre(tree, probe, home, needed, radius)
-    shortlisted = len(shadow.norms) > 0 and remaining != 0
-    if shortlisted:
-        fill_shortlists(tree, shadow, lists, visits.coordinates, start, size, home, group, needed, counting, radius)
-    together = whole_leaf and not (shortlisted or counting or goal.prune) and needed <= MOST_NEEDED and size > 1
+        remaining &= ~_cleared_by_centre(tree, search, home, needed, radius)
+    filtered = len(copy32.norms) > 0 and remaining != 0
+    if filtered:
+        list_candidates(tree, copy32, lists, visits.coordinates, start, size, home, group, needed, counting, radius)
+    together = whole_leaf and not (filtered or counting or goal.prune) and needed <= MOST_NEEDED and size > 1
     if together:
-        search_together(tree, probe.convoy, home, needed)
+        search_together(tree, search.together, home, needed)
     while remaining:
         query = first_bit(remaining)
         remaining &= remaining - 1
-        listed, count = lists.sizes[query] if shortlisted else -2, -1
+        listed, count = lists.sizes[query] if filtered else -2, -1
         if listed == CLEARED:
             continue
         for axis in range(len(visits.coordinates)):
-            probe.point[axis] = visits.coordinates[axis, start + query]
+            search.point[axis] = visits.coordinates[axis, start + query]
         for entry in range(listed):
-            probe.pending[entry] = lists.positions[query, entry]
+            search.pending[entry] = lists.positions[query, entry]
         if counting or (goal.prune and listed < 0):
             radius = _clearing_radius(tree, goal, cutoff, group)
             if listed >= 0:
                 count = lists.certain[query]
             elif whole_leaf:
-                count = count_bits(_leaf_mates(tree, probe, home, radius, radius)[1])
+                count = count_bits(_leaf_mates(tree, search, home, radius, radius)[1])
             if count < needed:
-                count = count_within(tree, probe, home, listed, radius, needed, count)
+                count = count_within(tree, search, home, listed, radius, needed, count)
             if count >= needed:
                 continue
         value, first, last = float(count), 0, 0
         if not counting:
-            convoy, wants_entries = probe.convoy, goal.measure == NEIGHBOURS
-            if together and convoy.radii[query] < np.inf and convoy.counts[query] * wants_entries < LOG_ROOM:
-                kth, entries = take_from_convoy(tree, probe, home, query, needed, wants_entries)
+            shared, wants_entries = search.together, goal.measure == NEIGHBOURS
+            if together and shared.radii[query] < np.inf and shared.counts[query] * wants_entries < LOG_ROOM:
+                kth, entries = take_from_leaf_search(tree, search, home, query, needed, wants_entries)
             else:
-                kth, entries = find_nearest(tree, probe, home, listed, needed)
+                kth, entries = find_nearest(tree, search, home, listed, needed)
             value = (
-                _mean_distance(tree, probe, needed, goal.own) if goal.measure == MEAN else from_raw(kth, tree.metric)
+                _mean_distance(tree, search, needed, goal.own) if goal.measure == MEAN else from_raw(kth, tree.metric)
             )
             if goal.measure == NEIGHBOURS:
-                first, last = _keep_neighbours(tree, probe, entries, kth, found)
-            elif kth == np.inf and _rows_found(probe, entries) < needed:
+                first, last = _keep_neighbours(tree, search, entries, kth, found)
+            elif kth == np.inf and _rows_found(search, entries) < needed:
                 value = np.nan  # Too few points have this one's axes.
         packed = fetch_add(found.sizes, 0, copies) if goal.prune else start + query
         for copy in range(copies):
@@ -209,13 +209,13 @@ def _visit(
 @kernel
 def scan(
     tree: Tree,
-    shadow: Shadow,
+    copy32: Float32Copy,
     visits: Visits,
     goal: Goal,
     cutoff: Cutoff,
     found: Found,
-    probe: Probe,
-    lists: Shortlists,
+    search: PointSearch,
+    lists: Candidates,
     counter: Ints,
 ) -> None:
     """With pruning, results are packed. Without it they go in the queries' order or, for NEIGHBOURS, in the visits'."""
@@ -227,10 +227,10 @@ def scan(
             home, start, end = visits.homes[visit], widen(visits.starts[visit]), widen(visits.ends[visit])
             group = widen(tree.nodes[home, GROUP])
             if visits.in_tree and goal.prune:
-                span = _enclosing_span(tree, home, goal.needed[group])
-                if span <= _clearing_radius(tree, goal, cutoff, group):
+                diagonal = _enclosing_diagonal(tree, home, goal.needed[group])
+                if diagonal <= _clearing_radius(tree, goal, cutoff, group):
                     continue
-            copies = end - start if visits.in_tree and tree.nodes[home, LEFT] == SOLID else 1
+            copies = end - start if visits.in_tree and tree.nodes[home, LEFT] == ALL_EQUAL else 1
             for run in range(start, end - copies + 1, QUERIES_AT_ONCE):
                 size = min(end - copies + 1 - run, QUERIES_AT_ONCE)
-                _visit(tree, shadow, visits, goal, cutoff, found, probe, lists, home, run, size, copies)
+                _visit(tree, copy32, visits, goal, cutoff, found, search, lists, home, run, size, copies)

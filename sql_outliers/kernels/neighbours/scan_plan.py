@@ -23,11 +23,11 @@ def visit_leaves(tree: Tree, wanted_groups: Mask, widest_first: bool = False) ->
     nodes = tree.nodes
     leaves = np.flatnonzero((nodes[:, LEFT] < 0) & wanted_groups[nodes[:, GROUP]])
     if widest_first:
-        leaves = leaves[np.argsort(-tree.spans[leaves])]
+        leaves = leaves[np.argsort(-tree.diagonals[leaves])]
     return Visits(tree.coordinates, tree.rows, nodes[leaves, START], nodes[leaves, END], leaves, True)
 
 
-def visit_strangers(rows: Rows, wanted_groups: Mask, threads: int) -> Visits:
+def visit_query_points(rows: Rows, wanted_groups: Mask, threads: int) -> Visits:
     """Visits for points whose leaf is not known, which start from their group's root."""
     length = min(max(rows.size // (2 * threads), 1), QUERIES_AT_ONCE)
     firsts = offsets_of(-(-rows.group_sizes // length) * wanted_groups)

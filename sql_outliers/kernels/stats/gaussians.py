@@ -21,19 +21,19 @@ class Gaussians:
         weights = np.ones(coordinates.shape[1])
         if chosen is not None:
             weights[: len(chosen)] = chosen
-        self.sizes, self.frames = np.empty(groups, np.int64), np.empty((groups, 3, axes))
+        self.sizes, self.scalings = np.empty(groups, np.int64), np.empty((groups, 3, axes))
         covariances = np.empty((groups, axes, axes))
-        results = self.sizes, self.frames, covariances
+        results = self.sizes, self.scalings, covariances
         share(
             min(threads, groups), lambda counter: _fit(coordinates, weights, offsets, *results, new_gaps(axes), counter)
         )
 
         deviations = np.sqrt(np.maximum(np.diagonal(covariances, axis1=1, axis2=2), 0))
-        self.constant = deviations <= NO_SPREAD * np.abs(self.frames[:, ORIGIN] * self.frames[:, SCALE])
+        self.constant = deviations <= NO_SPREAD * np.abs(self.scalings[:, ORIGIN] * self.scalings[:, SCALE])
         if chosen is not None:
             self._borrow_spreads(coordinates, offsets, covariances, deviations)
         scales = np.where(self.constant, 0, 1 / np.where(self.constant, 1, deviations))
-        self.weights = scales * self.frames[:, SCALE]  # 1 / each column's deviation, or 0
+        self.weights = scales * self.scalings[:, SCALE]  # 1 / each column's deviation, or 0
         # A constant column gets a 1 on the diagonal, so that it is not mixed into the floored directions.
         correlations = covariances * scales[:, :, None] * scales[:, None, :] + self.constant[:, :, None] * np.eye(axes)
         eigenvalues, vectors = np.linalg.eigh(correlations)
@@ -50,19 +50,19 @@ class Gaussians:
             shares = np.abs(values / sizes[groups] - (means / np.maximum(sizes, 1))[groups]) * departs
             sigmas = _SIGMAS_A_MEAN_DEVIATION * np.bincount(groups, shares, len(sizes))
             varies = sigmas > 0
-            self.frames[varies, ORIGIN, axis], self.frames[varies, CENTRE, axis] = means[varies], 0
-            self.frames[varies, SCALE, axis] = 1 / np.clip(sigmas[varies], 1e-300, 1e300)
+            self.scalings[varies, ORIGIN, axis], self.scalings[varies, CENTRE, axis] = means[varies], 0
+            self.scalings[varies, SCALE, axis] = 1 / np.clip(sigmas[varies], 1e-300, 1e300)
             covariances[varies, axis, :] = covariances[varies, :, axis] = 0
             covariances[varies, axis, axis] = deviations[varies, axis] = 1
             self.constant[varies, axis] = False
 
     @property
     def means(self) -> Floats:
-        means: Floats = self.frames[:, ORIGIN] + self.frames[:, CENTRE] / self.frames[:, SCALE]
+        means: Floats = self.scalings[:, ORIGIN] + self.scalings[:, CENTRE] / self.scalings[:, SCALE]
         return means
 
     def covariance(self, group: int) -> Floats:
-        unwhiten: Floats = np.linalg.pinv(self.whiteners[group] * self.frames[group, SCALE])
+        unwhiten: Floats = np.linalg.pinv(self.whiteners[group] * self.scalings[group, SCALE])
         return unwhiten @ unwhiten.T
 
     def inflate(self, factors: Floats) -> None:
@@ -73,7 +73,7 @@ class Gaussians:
         """Unless they were all `fitted`, a point that leaves a constant column's value is infinitely far."""
         cuts, groups = cut_runs(offsets, _ROWS_A_TASK)
         squares = np.empty(offsets[-1])
-        task = coordinates, cuts, groups, self.frames, self.whiteners, squares
+        task = coordinates, cuts, groups, self.scalings, self.whiteners, squares
         share(min(self.threads, len(groups)), lambda counter: _measure(*task, new_gaps(len(coordinates)), counter))
         if not fitted and self.constant.any():
             squares[self.leave_a_constant(coordinates, offsets)] = np.inf
@@ -88,16 +88,16 @@ class Gaussians:
 
     def given_the_others(self, points: Floats, groups: Ints) -> tuple[Floats, Floats, Floats]:
         """For each column of each point: its conditional mean and deviation, and how many of those it is off."""
-        frames, expected, deviations = self.frames[groups], np.empty_like(points), np.empty_like(points)
+        scalings, expected, deviations = self.scalings[groups], np.empty_like(points), np.empty_like(points)
         with np.errstate(all="ignore"):
-            standard = (points - frames[:, ORIGIN]) * frames[:, SCALE] - frames[:, CENTRE]
+            standard = (points - scalings[:, ORIGIN]) * scalings[:, SCALE] - scalings[:, CENTRE]
             precisions = self.whiteners.transpose(0, 2, 1) @ self.whiteners
             for axis in range(points.shape[1]):
                 row = precisions[groups, axis]
                 own, row[:, axis] = row[:, axis].copy(), 0
-                offset = frames[:, CENTRE, axis] - np.where(own > 0, (row * standard).sum(axis=1) / own, 0)
-                expected[:, axis] = frames[:, ORIGIN, axis] + offset / frames[:, SCALE, axis]
-                deviations[:, axis] = np.where(own > 0, own**-0.5 / frames[:, SCALE, axis], 0)
+                offset = scalings[:, CENTRE, axis] - np.where(own > 0, (row * standard).sum(axis=1) / own, 0)
+                expected[:, axis] = scalings[:, ORIGIN, axis] + offset / scalings[:, SCALE, axis]
+                deviations[:, axis] = np.where(own > 0, own**-0.5 / scalings[:, SCALE, axis], 0)
             departs = np.column_stack([self._departs(column, groups, axis) for axis, column in enumerate(points.T)])
             sigmas = np.where(deviations > 0, np.abs(points - expected) / deviations, np.where(departs, np.inf, 0))
         return expected, deviations, sigmas
@@ -114,7 +114,7 @@ def _fit(
     weights: Floats,
     offsets: Ints,
     sizes: Ints,
-    frames: Floats,
+    scalings: Floats,
     covariances: Floats,
     gaps: Floats,
     counter: Ints,
@@ -123,7 +123,7 @@ def _fit(
         group = fetch_add(counter, 0, 1)
         if group < len(sizes):
             start, end = offsets[group], offsets[group + 1]
-            sizes[group] = fit_moments(coordinates, weights, start, end, frames[group], covariances[group], gaps)
+            sizes[group] = fit_moments(coordinates, weights, start, end, scalings[group], covariances[group], gaps)
 
 
 @kernel
@@ -131,7 +131,7 @@ def _measure(
     coordinates: Floats,
     cuts: Ints,
     groups: Ints,
-    frames: Floats,
+    scalings: Floats,
     whiteners: Floats,
     squares: Floats,
     gaps: Floats,
@@ -141,4 +141,4 @@ def _measure(
         task = fetch_add(counter, 0, 1)
         if task < len(groups):
             group = groups[task]
-            squared_distances(coordinates, cuts[task], cuts[task + 1], frames[group], whiteners[group], gaps, squares)
+            squared_distances(coordinates, cuts[task], cuts[task + 1], scalings[group], whiteners[group], gaps, squares)

@@ -12,7 +12,7 @@ from ...runtime.threads import share
 from ..arrays import Floats, Ints, Mask
 from ..jit.atomics import fetch_add
 from ..jit.compiled import helper, kernel
-from ..jit.simd import BLOCK, at_most, count_bits, first_lanes, load_block
+from ..jit.simd import BLOCK, at_most, count_bits, load_block, low_bits
 from ..neighbours.kd_tree import by_axis
 from ..rows import Rows
 from .moments import SCALE, fit_moments, new_gaps, squared_distances
@@ -26,9 +26,9 @@ _MOST_ROWS_FOR_ALL_FINALISTS = 5000
 
 
 class _Search(NamedTuple):
-    """One thread's working space. The last frame and whitener are the current fit's, the rest the finalists'."""
+    """One thread's working space. The last scaling and whitener are the current fit's, the rest the finalists'."""
 
-    frames: Floats
+    scalings: Floats
     whiteners: Floats
     log_determinants: Floats
     covariance: Floats
@@ -74,7 +74,7 @@ def _whiten(search: _Search) -> float:
             for inner in range(column):
                 rest -= factor[row, inner] * factor[column, inner]
             factor[row, column] = rest / factor[column, column] if column < row else np.sqrt(max(rest, floor))
-        log_determinant += 2 * np.log(factor[row, row] / search.frames[_FINALISTS, SCALE, row])
+        log_determinant += 2 * np.log(factor[row, row] / search.scalings[_FINALISTS, SCALE, row])
         for column in range(row + 1):
             rest = 1.0 if column == row else 0.0
             for inner in range(column, row):
@@ -85,12 +85,12 @@ def _whiten(search: _Search) -> float:
 
 @helper
 def _choose_nearest(search: _Search, start: int, end: int, wanted: int, guess: float) -> None:
-    """Give weight 1 to the `wanted` smallest squares. Counting in lanes is quicker than selecting."""
+    """Give weight 1 to the `wanted` smallest squares. Counting with SIMD is quicker than selecting."""
     squares, low, high, limit, below = search.squares, -1.0, np.inf, guess, 0
     for _ in range(200):
         count = 0
         for block in range(start, end, BLOCK):
-            count += count_bits(at_most(load_block(squares, block), limit) & first_lanes(end - block))
+            count += count_bits(at_most(load_block(squares, block), limit) & low_bits(end - block))
         if count <= wanted:
             low, below = limit, count
         else:
@@ -113,12 +113,14 @@ def _concentrate(
     coordinates: Floats, search: _Search, start: int, end: int, wanted: int, steps: int, refit_first: bool
 ) -> float:
     """Move the current fit to its nearest points, `steps` times or until it stays, and give its log determinant."""
-    frame, previous = search.frames[_FINALISTS], np.inf
+    scaling, previous = search.scalings[_FINALISTS], np.inf
     for step in range(-refit_first, steps):
         if step >= 0:
-            squared_distances(coordinates, start, end, frame, search.whiteners[_FINALISTS], search.gaps, search.squares)
+            squared_distances(
+                coordinates, start, end, scaling, search.whiteners[_FINALISTS], search.gaps, search.squares
+            )
             _choose_nearest(search, start, end, wanted, 2.0 * len(coordinates))
-        fit_moments(coordinates, search.weights, start, end, frame, search.covariance, search.gaps)
+        fit_moments(coordinates, search.weights, start, end, scaling, search.covariance, search.gaps)
         current = _whiten(search)
         if step >= 0:
             if current > previous - 1e-12:
@@ -131,7 +133,7 @@ def _concentrate(
 def _copy_fit(search: _Search, source: int, target: int) -> None:
     for axis in range(len(search.covariance)):
         for field in range(3):
-            search.frames[target, field, axis] = search.frames[source, field, axis]
+            search.scalings[target, field, axis] = search.scalings[source, field, axis]
         for other in range(axis + 1):
             search.whiteners[target, axis, other] = search.whiteners[source, axis, other]
 

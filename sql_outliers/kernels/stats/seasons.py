@@ -53,17 +53,17 @@ def forecast(
 def _push(window: Floats, count: int, value: float) -> None:
     """Add the value after `count` others, in place of the oldest if the window is full."""
     ring, ascending, size = window[0], window[1], window.shape[1]
-    hole, slot, filled = count, count % size, min(count + 1, size)
+    place, slot, filled = count, count % size, min(count + 1, size)
     if count >= size:
-        hole, oldest = 0, ring[slot]
+        place, oldest = 0, ring[slot]
         for held in ascending:
-            hole += held < oldest
+            place += held < oldest
     ring[slot] = value
-    while hole > 0 and ascending[hole - 1] > value:
-        ascending[hole], hole = ascending[hole - 1], hole - 1
-    while hole < filled - 1 and ascending[hole + 1] < value:
-        ascending[hole], hole = ascending[hole + 1], hole + 1
-    ascending[hole] = value
+    while place > 0 and ascending[place - 1] > value:
+        ascending[place], place = ascending[place - 1], place - 1
+    while place < filled - 1 and ascending[place + 1] < value:
+        ascending[place], place = ascending[place + 1], place + 1
+    ascending[place] = value
 
 
 @helper
