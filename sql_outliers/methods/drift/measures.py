@@ -56,7 +56,7 @@ def measure_column(column: Column, role: str, batches: Batches) -> Iterator[Meas
         # A bin for each edge itself, as well as between them, keeps a repeated value apart from its neighbours.
         bins = np.searchsorted(edges, values)
         gaps = _share_gaps(2 * bins + (edges[np.minimum(bins, len(edges) - 1)] == values), of_value, batches)
-        yield Measurement(DISTANCE, np.abs(gaps.cumsum(axis=1)).max(axis=1), counts)
+        yield Measurement(DISTANCE, _tidy(np.abs(gaps.cumsum(axis=1)).max(axis=1)), counts)
     elif role in (roles.CATEGORY, roles.CODE, roles.CONSTANT) and column.kind != "time":
         labels = np.unique(values, return_inverse=True)[1]
         pairs = np.unique(labels[: len(reference)] * count + of_value[: len(reference)])
@@ -65,7 +65,7 @@ def measure_column(column: Column, role: str, batches: Batches) -> Iterator[Meas
         yield Measurement(NEW_CATEGORIES, _shares(np.bincount(of_value[is_new], minlength=count), counts), counts)
         ranks = np.argsort(np.argsort(-np.bincount(labels[: len(reference)], minlength=len(homes)), kind="stable"))
         gaps = _share_gaps(np.minimum(ranks, _MOST_CATEGORIES_COMPARED)[labels], of_value, batches)
-        yield Measurement(DISTANCE, np.abs(gaps).sum(axis=1) / 2, counts)
+        yield Measurement(DISTANCE, _tidy(np.abs(gaps).sum(axis=1) / 2), counts)
 
 
 def usual_range(reference: Floats) -> tuple[float, float]:
@@ -91,11 +91,19 @@ def normal_range(measurement: Measurement, in_reference: int) -> tuple[Floats, F
     if measure == NEW_CATEGORIES and (usual > 0).mean() > _OPEN_LIST:
         high += _OPEN_LIST
     # A share cannot pass 1, so the limit stays short of it.
-    high = min(high, (1 + usual[-1 - spared]) / 2)
+    ceiling = (1 + usual[-1 - spared]) / 2
     # Chance alone moves a small batch more than a typical one.
     extra_variance = np.maximum(1 / sizes - 1 / max(np.median(counts[:in_reference]), 1), 0)
-    chance = np.sqrt(extra_variance) * (2 if measure == DISTANCE else 4 * np.sqrt(middle))
-    return np.zeros(len(sizes)), np.minimum(high + chance, 1)
+    chance = 2 if measure == DISTANCE else 4 * np.sqrt(middle)  # for a batch of one row
+    widened = min(high, ceiling) + chance * np.sqrt(extra_variance)
+    # Only in a batch so small that chance alone could pass the ceiling may the limit do so.
+    ceilings = np.clip(middle + chance / np.sqrt(sizes), ceiling, 1)
+    return np.zeros(len(sizes)), np.minimum(widened, ceilings)
+
+
+def _tidy(distances: Floats) -> Floats:
+    """A sum's rounding errors could carry a distance past 1, which is the highest limit."""
+    return distances.round(12)
 
 
 def _shares(parts: Ints, wholes: Ints) -> Floats:
