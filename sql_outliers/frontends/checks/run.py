@@ -1,5 +1,6 @@
 """Runs named checks, for a nightly job or a test."""
 
+import glob
 import os
 import time
 from collections.abc import Mapping, Sequence
@@ -8,8 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import duckdb
 import pyarrow as pa
 
+from ...engines.duckdb.calls import clear_errors
+from ...engines.duckdb.files.named_in_sql import permitted_files
 from ...engines.duckdb.registration import connect
 from ...engines.engine import engine_of, is_connection, open_database
 from ...errors import OutlierError
@@ -99,6 +103,7 @@ def _run_one(con: Any, name: str, check: Check, variables: Mapping[str, Any]) ->
     if all(
         _is_file(arguments.get(role)) for role in ("source", "reference") if role == "source" or arguments.get(role)
     ):
+        _refuse_forbidden_files(con, arguments)
         workspace = Workspace(os.fspath(arguments["source"]), settings)
         result, notes = run_on_files(workspace, check.method, arguments), workspace.notes
     elif any(value is not None for value in settings):
@@ -122,6 +127,14 @@ def _run_one(con: Any, name: str, check: Check, variables: Mapping[str, Any]) ->
         passes, summary = False, f"{summary}: the source is empty"
     status = PASS if passes else FAIL if check.severity == "fail" else WARN
     return Outcome(name, status, "\n".join([summary, *notes]), judged, unjudged, failing)
+
+
+def _refuse_forbidden_files(con: Any, arguments: Mapping[str, Any]) -> None:
+    """They are read on a connection of our own, which must not get round the limits set on the user's."""
+    if isinstance(con, duckdb.DuckDBPyConnection):
+        with clear_errors(), con.cursor() as cursor:
+            for name in filter(None, map(arguments.get, ("source", "reference"))):
+                permitted_files(cursor, glob.escape(name) if os.path.isfile(name) else name)
 
 
 def _is_file(name: object) -> bool:

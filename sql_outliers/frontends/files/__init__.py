@@ -1,1 +1,1 @@
-"""Reads files as people save them."""
+"""The files that a call names without a connection: finds, converts and loads them."""

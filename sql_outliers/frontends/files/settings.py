@@ -1,11 +1,12 @@
-"""What a user can say about a file, where it is ambiguous."""
+"""The options for reading a file."""
 
 import codecs
 import string
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...core.options import Option, choice, count
+from ...engines.duckdb.files.settings import Settings
 
 
 def _is_encoding(name: str) -> bool:
@@ -39,19 +40,6 @@ FILE_OPTIONS = (
     count("header", "The number of the row that names the columns, or 0 if none does.", minimum=0),
     Option("encoding", str, "The text's encoding, if not UTF-8.", "a name such as 'cp1252' or 'utf-16'", _is_encoding),
 )
-
-
-class Settings(NamedTuple):
-    """None leaves it to the file."""
-
-    table: str | None = None
-    delimiter: str | None = None
-    quote: str | None = None
-    decimal: str | None = None
-    dates: str | None = None
-    labels: str | None = None
-    header: int | None = None
-    encoding: str | None = None
 
 
 def take_settings(arguments: Mapping[str, Any]) -> tuple[Settings, dict[str, Any]]:

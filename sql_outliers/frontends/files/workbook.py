@@ -5,9 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ...engines.duckdb.files.text import first_bytes
 from ...errors import OutlierError, choose_one
 from ..extras import need
-from .text import first_bytes
 
 
 def is_workbook(path: Path) -> bool:

@@ -12,13 +12,13 @@ from typing import Any
 import duckdb
 
 from ...core.options import SOURCE
+from ...engines.duckdb.files.column_types import text_columns, why_text
+from ...engines.duckdb.files.settings import Settings
 from ...engines.engine import engine_of, engine_of_file
 from ...errors import OutlierError, choose_one
 from ...planner.call import Call
-from .column_types import text_columns, why_text
 from .labels import settle_labels
 from .loading import load
-from .settings import Settings
 
 STANDARD_INPUT = "-"
 

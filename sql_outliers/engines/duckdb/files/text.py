@@ -9,7 +9,7 @@ from typing import TextIO
 
 import pyarrow as pa
 
-from ...errors import OutlierError
+from ....errors import OutlierError
 
 START_BYTES = 256
 

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from ...core.number_spelling import MISSING_MARK, ZERO_PADDED
-from ...errors import OutlierError
-from ...planner.quoting import identifier, literal
+from ....core.number_spelling import MISSING_MARK, ZERO_PADDED
+from ....errors import OutlierError
+from ....planner.quoting import identifier, literal
 from .readings import NUMBERS, READINGS, Reading
 from .settings import Settings
 

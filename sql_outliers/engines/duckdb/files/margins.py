@@ -6,8 +6,8 @@ Such rows hold words where the rows of data hold numbers or dates. A row that ma
 import re
 from collections import Counter
 
-from ...core.number_spelling import COMMA, POINT, is_missing
-from ...errors import OutlierError
+from ....core.number_spelling import COMMA, POINT, is_missing
+from ....errors import OutlierError
 
 Row = list[str]  # its cells, trimmed
 

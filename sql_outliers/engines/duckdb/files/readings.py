@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from ...core.number_spelling import ACCOUNTING_ZERO, COMMA, PLAIN, POINT, Spelling
-from ...planner.quoting import literal
+from ....core.number_spelling import ACCOUNTING_ZERO, COMMA, PLAIN, POINT, Spelling
+from ....planner.quoting import literal
 
 
 class Reading(NamedTuple):

@@ -1,13 +1,14 @@
 """Has DuckDB read a CSV or TSV file as text. Its own guesses can skip rows without a word, so it is told the layout."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import duckdb
 
-from ...errors import OutlierError
-from ...planner.quoting import file_literal, literal
+from ....errors import OutlierError
+from ....planner.quoting import file_literal, literal
 from .layout import LINES_LOOKED_AT, LONGEST_ROW, Layout
 from .margins import VALUE_START, Row, footer_start
 from .text import utf8_copy
@@ -16,28 +17,48 @@ _SPARE_CELLS = 20  # for the commas of a footnote
 _QUOTE_REMEDY = "Correct it, or give --quote none if the file's quotes are plain text."
 
 
-def read_delimited(con: Any, table: str, path: Path, name: str, layout: Layout, copy: Path) -> list[str]:
-    """Makes the table, with the columns c0, c1 and so on. Returns what the user should know."""
+def read_delimited(
+    con: Any, table: str, path: Path, name: str, layout: Layout, copy: Path
+) -> tuple[str | None, list[str]]:
+    """Makes the table, with the columns c0, c1 and so on.
+
+    Returns a query for the same rows of the file itself, if there is one, and what the user should know.
+    """
     width = len(layout.names)
     try:
-        try:
-            con.execute(f"CREATE TEMP TABLE {table} AS {rows_as_text(path, layout, width)}")
-            return _drop_footer(con, table, name, layout)
-        except duckdb.InvalidInputException:  # Rows may be short or very long, or end in several ways.
-            _copy_for_padding(path, name, layout, copy)
-        con.execute(f"CREATE TEMP TABLE {table} AS {rows_as_text(copy, layout, width + _SPARE_CELLS, pad=True)}")
-        con.execute(f"DELETE FROM {table} WHERE rowid = (SELECT max(rowid) FROM {table})")  # the copy's added row
+        con.execute(f"CREATE TEMP TABLE {table} AS {_rows_as_text(path, layout, width)}")
+    except duckdb.InvalidInputException:  # Rows may be short or very long, or end in several ways.
+        notes = _read_padded(con, table, utf8_copy(path, name, copy), name, layout)
+    else:
+        if not (notes := _drop_footer(con, table, name, layout)):
+            return _rows_as_text(path, layout, width), notes
+    [(count,)] = con.execute(f"SELECT count(*) FROM {table}").fetchall()
+    in_place = f"{_rows_as_text(path, layout, width + _SPARE_CELLS, pad=True)} LIMIT {count}"
+    with suppress(duckdb.InvalidInputException):
+        if con.execute(f"SELECT count(*) FROM ({in_place})").fetchall() == [(count,)]:
+            return in_place, notes
+    return None, notes
+
+
+def _read_padded(con: Any, table: str, copy: Path, name: str, layout: Layout) -> list[str]:
+    # When it pads, DuckDB drops all that follows a quote that is never closed. A quoted last row makes it refuse.
+    with copy.open("a", encoding="utf-8", newline="") as file:
+        file.write(f"\n{layout.quote}end{layout.quote}\n")
+    width = len(layout.names)
+    try:
+        con.execute(f"CREATE TEMP TABLE {table} AS {_rows_as_text(copy, layout, width + _SPARE_CELLS, pad=True)}")
+        con.execute(f"DELETE FROM {table} WHERE rowid = (SELECT max(rowid) FROM {table})")
         notes = _drop_footer(con, table, name, layout)
         spare = ", ".join(f"c{position}" for position in range(width, width + _SPARE_CELLS))
         if con.execute(f"SELECT 1 FROM {table} WHERE concat({spare}) <> '' LIMIT 1").fetchall():
             # Without the spare cells, DuckDB refuses that row and gives its line.
-            con.execute(f"SELECT count(*) FROM ({rows_as_text(copy, layout, width, pad=True)})").fetchall()
-        return notes
+            con.execute(f"SELECT count(*) FROM ({_rows_as_text(copy, layout, width, pad=True)})").fetchall()
     except duckdb.InvalidInputException as error:
         raise OutlierError(_explain(str(error), name, width)) from None
+    return notes
 
 
-def rows_as_text(path: Path, layout: Layout, width: int, pad: bool = False) -> str:
+def _rows_as_text(path: Path, layout: Layout, width: int, pad: bool = False) -> str:
     """A query for the rows that are not blank. `pad` lets a row lack its last cells, but reads on one thread."""
     columns = ", ".join(f"c{position}: 'VARCHAR'" for position in range(width))
     padding = f", null_padding = true, parallel = false, max_line_size = {LONGEST_ROW}, buffer_size = {LONGEST_ROW}"
@@ -73,12 +94,6 @@ def refuse_merged_rows(con: Any, table: str, name: str, layout: Layout) -> None:
             f"A quote in the row {merged[0][0][:80]!r} of {name} is closed only in a later row. {_QUOTE_REMEDY} "
             "If that is one cell of several lines, give --quote '\"'."
         )
-
-
-def _copy_for_padding(path: Path, name: str, layout: Layout, copy: Path) -> None:
-    """When it pads, DuckDB drops all that follows a quote that is never closed. A quoted last row makes it refuse."""
-    with utf8_copy(path, name, copy).open("a", encoding="utf-8", newline="") as file:
-        file.write(f"\n{layout.quote}end{layout.quote}\n")
 
 
 def _drop_footer(con: Any, table: str, name: str, layout: Layout) -> list[str]:

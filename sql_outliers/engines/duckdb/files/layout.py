@@ -5,7 +5,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from ...errors import OutlierError
+from ....errors import OutlierError
 from .margins import Row, commonest, find_header, starts_with_units, value_columns
 from .settings import Settings
 from .text import open_text

@@ -6,8 +6,8 @@ from typing import Any
 
 import duckdb
 
-from ...errors import OutlierError
-from ...planner.quoting import file_literal, identifier
+from ....errors import OutlierError
+from ....planner.quoting import file_literal, identifier
 from .text import START_BYTES, first_bytes, utf8_copy
 
 _SUFFIXES = {".json", ".jsonl", ".ndjson"}
@@ -21,12 +21,17 @@ def is_json(path: Path) -> bool:
     return is_named_so or bool(re.match(rb"(\xef\xbb\xbf)?\s*(\[\s*)?\{", first_bytes(path)))
 
 
-def read_json(con: Any, table: str, paths: list[Path], name: str, folder: Path) -> set[str]:
-    """Makes the table. Returns the columns of text in which some fractions were stored as numbers."""
+def read_json(con: Any, table: str, paths: list[Path], name: str, folder: Path) -> tuple[str | None, set[str]]:
+    """Makes the table.
+
+    Returns a query for the same rows of the files themselves, if there is one, and the columns of text in which some
+    fractions were stored as numbers.
+    """
     if all(
         re.fullmatch(rb"\s*(\[\s*]\s*)?", first_bytes(path)) and path.stat().st_size <= START_BYTES for path in paths
     ):
         raise OutlierError(f"{name} is empty.")
+    copies = []
     try:
         rows = _records(con, paths, _USUAL_OBJECT_BYTES)
     except duckdb.InvalidInputException:  # DuckDB refuses a byte-order mark, and an object larger than it was told.
@@ -46,14 +51,17 @@ def read_json(con: Any, table: str, paths: list[Path], name: str, folder: Path) 
     columns = (
         f"unnest({identifier(key)}, recursive := true)" if key in nested else identifier(key) for key in rows.columns
     )
-    con.execute(f"CREATE TEMP TABLE {table} AS {rows.select(', '.join(columns)).sql_query()}")
-    with_fractions = set()
-    for column in [column for column, kind, *_ in con.execute(f"DESCRIBE {table}").fetchall() if kind == "JSON"]:
-        mixed = identifier(column)
-        if con.execute(f"SELECT 1 FROM {table} WHERE json_type({mixed}) = 'DOUBLE' LIMIT 1").fetchall():
-            with_fractions.add(column)
-        con.execute(f"ALTER TABLE {table} ALTER {mixed} TYPE VARCHAR USING ({mixed} ->> '$')")
-    return with_fractions
+    rows = rows.select(", ".join(columns))
+    mixed = [key for key, kind in zip(rows.columns, rows.types, strict=True) if str(kind) == "JSON"]
+    with_fractions = {
+        key for key in mixed if rows.filter(f"json_type({identifier(key)}) = 'DOUBLE'").limit(1).fetchall()
+    }
+    as_text = (
+        f"({identifier(key)} ->> '$') AS {identifier(key)}" if key in mixed else identifier(key) for key in rows.columns
+    )
+    query: str = rows.select(", ".join(as_text)).sql_query()
+    con.execute(f"CREATE TEMP TABLE {table} AS {query}")
+    return None if copies else query, with_fractions
 
 
 def _records(con: Any, paths: list[Path], object_bytes: int) -> Any:

@@ -1,0 +1,1 @@
+"""Reads files as people save them, with DuckDB's readers."""
