@@ -45,6 +45,8 @@ SAVED = {
     "spaced.csv": "".join(
         f"{day}, {name}, {amount or ''}\n" for name, day, amount in [("name", "day", "amount"), *ROWS]
     ),
+    "units with digits.csv": text().replace("\n", "\n,,1000 EUR\n", 1),
+    "joined.csv": text().replace("\nz,", "\nname,day,amount\nz,", 1),
     "two rows of units.csv": text().replace("\n", "\nwho,when,how much\n,UTC,€\n", 1),
     "footer.csv": text(";") + "__________\nSource: Statistics Office, 2024\n",
     "footer with commas.csv": text() + "\nSource: Statistics Office, Oslo, Norway, 2024\nAll rights reserved\n",
@@ -141,8 +143,11 @@ def test_an_ambiguous_file_names_the_setting(tmp_path, content, message, setting
         ('x,y\n1,a\n2,"a\n3,a\n', "Line 3 of .* has a quote that is not closed"),
         ('x,y\n1\n2,a\n3,"a', "Line 4 of .* has a quote that is not closed"),
         ('x,y\n1,a\n"2,a\n3,"a"\n', "Line 3 of .* has a quote that is not closed"),
+        ('x,"y\n1,a\n2,a\n', "Row 1 of .* has a quote that is never closed"),
+        ('x\ty\na\t"b\nc\td"\n', "closed only in a later row"),
         # Faulty data at either end is neither units nor a footnote.
         ("y,x\nOslo,unknown\na,1\nb,2\nc,3\n", "'unknown', which is not a number"),
+        ("y,x,remark\nOslo,unknown,\na,1,\nb,2,\nc,3,\n", "'unknown', which is not a number"),
         ("y,x\na,1\nb,2\nc,3\nOslo,not known\n", "'not known', which is not a number"),
         ("x,y\n1,a\n2,a\n3,a\n4 kg,\n", "'4 kg', which is not a number"),
         ("x,y\nHidden,Hidden\n1,2\n3,4\n5,6\nHidden,Hidden\n", "'Hidden', which is not a number"),
@@ -249,6 +254,12 @@ def test_cells_that_only_look_like_margins_or_marks_are_kept(tmp_path):
         ("United Arab Emirates", None, None),
     ]
     assert len(rows_of(save(tmp_path / "t.csv", "sex,x\n" + "F,1\nM,2\nTotal,3\n" * 2))) == 6
+
+
+@pytest.mark.parametrize("header", ["name,x,y", "name,2023,2024"])
+def test_a_title_above_sparse_rows_or_years(tmp_path, header):
+    path = save(tmp_path / "t.csv", f"Stock, week twelve\n\n{header}\n" + "a,1,\nb,,5\nc,2,\nd,,6\ne,4,\n")
+    assert rows_of(path, header.split(",")[1])[:3] == [("a", 1, None), ("c", 2, None), ("e", 4, None)]
 
 
 def test_a_footer_leaves_the_first_column_its_type(tmp_path):

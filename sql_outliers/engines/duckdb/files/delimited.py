@@ -9,12 +9,11 @@ import duckdb
 
 from ....errors import OutlierError
 from ....planner.quoting import file_literal, literal
-from .layout import LINES_LOOKED_AT, LONGEST_ROW, Layout
+from .layout import LINES_LOOKED_AT, LONGEST_ROW, QUOTE_REMEDY, Layout
 from .margins import VALUE_START, Row, footer_start
 from .text import utf8_copy
 
 _SPARE_CELLS = 20  # for the commas of a footnote
-_QUOTE_REMEDY = "Correct it, or give --quote none if the file's quotes are plain text."
 
 
 def read_delimited(
@@ -59,20 +58,24 @@ def _read_padded(con: Any, table: str, copy: Path, name: str, layout: Layout) ->
 
 
 def _rows_as_text(path: Path, layout: Layout, width: int, pad: bool = False) -> str:
-    """A query for the rows that are not blank. `pad` lets a row lack its last cells, but reads on one thread."""
+    """A query for the rows that are neither blank nor the header again, as where files were joined.
+
+    `pad` lets a row lack its last cells, but reads on one thread.
+    """
+    is_header = " AND ".join(f"c{position} = {literal(name)}" for position, name in enumerate(layout.names))
     columns = ", ".join(f"c{position}: 'VARCHAR'" for position in range(width))
     padding = f", null_padding = true, parallel = false, max_line_size = {LONGEST_ROW}, buffer_size = {LONGEST_ROW}"
     return (
         f"FROM read_csv({file_literal(path)}, auto_detect = false, header = false, skip = {layout.skipped}, "
         f"delim = {literal(layout.delimiter)}, quote = {literal(layout.quote)}, escape = {literal(layout.quote)}, "
         f"columns = {{{columns}}}, hive_partitioning = false{padding if pad else ''}) "
-        "WHERE ltrim(concat(*COLUMNS(*))) <> ''"
+        f"WHERE ltrim(concat(*COLUMNS(*))) <> '' AND ({is_header if layout.values else 'false'}) IS NOT TRUE"
     )
 
 
 def refuse_merged_rows(con: Any, table: str, name: str, layout: Layout) -> None:
     """Two stray quotes make one cell of all that is between them. Its lines then look like rows."""
-    if not layout.values:
+    if not layout.values and layout.delimiter != "\t":  # Sentences have commas too.
         return
     mark = rf"\x{{{ord(layout.delimiter):x}}}"
     positions = range(len(layout.names))
@@ -84,14 +87,14 @@ def refuse_merged_rows(con: Any, table: str, name: str, layout: Layout) -> None:
             SELECT string_split_regex(concat_ws($delimiter, {cells}), '\r\n?|\n') AS lines
             FROM {table} WHERE regexp_matches(concat(*COLUMNS(*)), '[\r\n]')
         )
-        WHERE len(list_filter(lines, lambda line: regexp_full_match(line, $shape) AND regexp_matches(line, '\\d'))) > 1
+        WHERE len(list_filter(lines, lambda line: regexp_full_match(line, $shape) AND regexp_matches(line, $sign))) > 1
         LIMIT 1
         """,
-        {"delimiter": layout.delimiter, "shape": shape},
+        {"delimiter": layout.delimiter, "shape": shape, "sign": r"\d" if layout.values else r"\t"},
     ).fetchall()
     if merged:
         raise OutlierError(
-            f"A quote in the row {merged[0][0][:80]!r} of {name} is closed only in a later row. {_QUOTE_REMEDY} "
+            f"A quote in the row {merged[0][0][:80]!r} of {name} is closed only in a later row. {QUOTE_REMEDY} "
             "If that is one cell of several lines, give --quote '\"'."
         )
 
@@ -117,7 +120,7 @@ def _rejoined(row: Row, delimiter: str) -> Row:
 def _explain(message: str, name: str, width: int) -> str:
     line = re.search(r"on Line: (\d+)", message)
     if line and "unterminated quote" in message:
-        return f"Line {line[1]} of {name} has a quote that is not closed at the end of its cell. {_QUOTE_REMEDY}"
+        return f"Line {line[1]} of {name} has a quote that is not closed at the end of its cell. {QUOTE_REMEDY}"
     if line and "Expected Number of Columns" in message:
         return (
             f"Line {line[1]} of {name} has more than the header's {width} cells. Put quotes round a cell that "

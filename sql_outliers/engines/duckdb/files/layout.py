@@ -12,6 +12,7 @@ from .text import open_text
 
 LINES_LOOKED_AT = 200
 LONGEST_ROW = 32_000_000  # bytes
+QUOTE_REMEDY = "Correct it, or give --quote none if the file's quotes are plain text."
 _DELIMITERS = "\t;|,"  # A comma comes last, since it may be a decimal mark.
 
 
@@ -40,7 +41,8 @@ def find_layout(path: Path, name: str, settings: Settings) -> Layout:
     while header and starts_with_units(rows[skipped:]):
         skipped += 1
         notes.append(f"Row {skipped} of {name} was left out, as part of the header: it holds words above numbers.")
-    data = rows[skipped:]
+    if not (data := rows[skipped:]) and any("\n" in cell for cell in untrimmed[-1]):
+        raise OutlierError(f"Row {len(rows)} of {name} has a quote that is never closed. {QUOTE_REMEDY}")
     # A delimiter may end every row, or the header may leave the last cells unnamed.
     width = max(len(given), commonest([len(row) for row in data if any(row)] or [1]))
     if given and any(map(any, (row[len(given) :] for row in data))):

@@ -15,9 +15,17 @@ _NUMBER = re.compile(f"{POINT.pattern}|{COMMA.pattern}")
 # How a number or a date starts, in Python's re or in RE2.
 VALUE_START = r"[-+−(.$€£¥ ]*\d"
 _TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
-# A rule, a footnote's mark, or a label such as "Source:".
-_NOTE_START = re.compile(r"[-_=`]{3,}$|([*†©#]+|[(\[]?\w[)\]]) ?[^\W\d]{2}.* |©|[^\W\d][^\d:]*:( |$)")
-_SENTENCE = re.compile(r"[^\W\d]{2}.* .*[^\W\d]{2}|[^\W\d]{4}.* ")
+_UNIT_WITH_DIGITS = re.compile(r"1[ ,.']?000 [^\W\d]|\d{4} ?= ?100$")
+_NOTE_START = re.compile(
+    r"""
+    [-_=`]{3,}$ | ©
+    | ([*†\#]+ | [(\[]?\w[)\]]) \s? [^\W\d]{2}.*\s  # a footnote's mark, and some words
+    | [^\W\d][^\d:]*:(\s|$)  # a label such as "Source:"
+    """,
+    re.VERBOSE,
+)
+_SENTENCE = re.compile(r"[^\W\d]{2}\S* +\S*[^\W\d]{2}|[^\W\d]{4}\S* |\d rows")
+_NOTE_LOOKED_AT = 200  # characters
 
 
 def commonest(values: list[int]) -> int:
@@ -64,7 +72,7 @@ def footer_start(rows: list[Row], values: list[int]) -> int:
     start = end = len(rows)
     while end and not any(rows[end - 1][1:]):
         end -= 1
-        text = rows[end][0]
+        text = rows[end][0][:_NOTE_LOOKED_AT]
         is_out_of_place = 0 in values and _SENTENCE.search(text)
         if end and (_NOTE_START.match(text) or is_out_of_place):
             start = end
@@ -83,23 +91,33 @@ def _header_place(rows: list[Row]) -> int:
         for place, (row, count) in enumerate(zip(rows, filled, strict=True))
         if 2 * count >= usual and (count > 1 or usual == 1 or not row[0])
     )
-    used = {position for row in rows[len(rows) // 2 :] for position, cell in enumerate(row) if cell}
+    data = rows[len(rows) // 2 :]
+    used, width = {position for row in data for position, cell in enumerate(row) if cell}, max(map(len, data))
 
     def misfit(place: int) -> tuple[int, bool]:
         # An index's column often has no name, and an empty row often ends the titles.
         named = {position for position, cell in enumerate(rows[place]) if cell}
-        return len((named ^ used) - {0}), place == 0 or bool(filled[place - 1])
+        return len(used - named - {0}) + sum(position >= width for position in named), place == 0 or bool(
+            filled[place - 1]
+        )
 
+    if not values:
+        return first
     candidates = [first]
     for place in range(first, len(rows)):
-        cells = [cell for position, cell in enumerate(rows[place]) if position in values]
-        if len(cells) == len(values) and filled[place] >= usual and all(re.match(VALUE_START, cell) for cell in cells):
-            break
-        if values and _words_over(values, rows[place], rows[place + 1 :]) == len(values):
+        cells = [cell for position, cell in enumerate(rows[place]) if position in values and cell]
+        # Years name columns, but they may be data too: only an empty row above them tells.
+        are_years = (
+            place > first
+            and not filled[place - 1]
+            and all(filled[place + 1 : place + 3])
+            and _are_labels(cells, may_count=False)
+        )
+        if are_years or _words_over(values, rows[place], rows[place + 1 :]) == len(values):
             candidates.append(place)
-    else:
-        return first
-    return min(candidates, key=misfit)
+        elif filled[place] >= usual and all(re.match(VALUE_START, cell) for cell in cells):
+            return min(candidates, key=misfit)
+    return first
 
 
 def _words_over(values: list[int], row: Row, below: list[Row]) -> int:
@@ -107,15 +125,16 @@ def _words_over(values: list[int], row: Row, below: list[Row]) -> int:
     words = {position: row[position] for position in values if position < len(row)}
     words = {position: word for position, word in words.items() if not is_missing(word.lower())}
     for position, word in words.items():
-        if re.match(VALUE_START, word) or any(other[position : position + 1] == [word] for other in below):
+        is_value = re.match(VALUE_START, word) and not _UNIT_WITH_DIGITS.match(word)
+        if is_value or any(other[position : position + 1] == [word] for other in below):
             return 0
     return len(words)
 
 
-def _are_labels(numbers: list[str]) -> bool:
+def _are_labels(numbers: list[str], may_count: bool = True) -> bool:
     """Whether they count up from 0 or 1, or are rising years."""
-    if not all(number.isdecimal() for number in numbers):
+    if len(numbers) < 2 or not all(number.isdecimal() for number in numbers):
         return False
     values = list(map(int, numbers))
-    counted = values[0] < 2 and values == list(range(values[0], values[0] + len(values)))
-    return len(values) > 1 and values == sorted(set(values)) and (counted or 1800 <= values[0] <= values[-1] <= 2200)
+    counted = may_count and values[0] < 2 and values == list(range(values[0], values[0] + len(values)))
+    return values == sorted(set(values)) and (counted or 1800 <= values[0] <= values[-1] <= 2200)
