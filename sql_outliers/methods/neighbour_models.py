@@ -24,7 +24,7 @@ class NeighbourModel:
     def expect(self, queries: Queries, flagged: Scores, points: Floats, weights: Floats | float) -> Expectation:
         own = int(queries.in_baseline)
         centres = median_of_nearest(self.index, queries.rows, flagged.positions, self.k, own, self.counts)
-        return Expectation(*metrics.compare(points, centres, weights, self.index.tree.metric))
+        return Expectation(*metrics.compare(points, centres, weights, self.index.metric))
 
 
 class _Search(NeighbourModel):
@@ -35,7 +35,8 @@ class _Search(NeighbourModel):
     def _measure(self, rows: Rows, can_judge: Mask, goal: Goal, cutoff: Cutoff) -> tuple[Ints, Floats]:
         """`can_judge` and the goal's `needed` are by stratum. A group's strata are searched together."""
         needed = self.subspace.highest_by_group(goal.needed * can_judge)
-        positions, values = self.index.measure(rows, needed > 0, goal._replace(needed=needed), cutoff)
+        is_last = not self.subspace.query_points.size
+        positions, values = self.index.measure(rows, needed > 0, goal._replace(needed=needed), cutoff, is_last)
         kept = can_judge[rows.strata_at(positions)] if rows.has_missing else slice(None)
         return positions[kept], values[kept]
 
@@ -59,7 +60,7 @@ class CountWithin(_Search):
         self, subspace: Subspace, index: Index, k: int, d: float, most_near: Callable[[Ints, Ints], Ints], prune: bool
     ) -> None:
         super().__init__(subspace, index, k, prune)
-        self.radius, self.most_near = metrics.largest_raw_within(d, index.tree.metric), most_near
+        self.radius, self.most_near = metrics.largest_raw_within(d, index.metric), most_near
 
     def score(self, queries: Queries, cutoff: Cutoff) -> Scores:
         own, sizes = int(queries.in_baseline), self.subspace.sizes

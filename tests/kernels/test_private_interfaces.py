@@ -31,7 +31,6 @@ def block_total(values):
 
 @kernel
 def add_up(values):
-    simd.align_stack()
     return block_total(values)
 
 print(add_up(np.arange(32.0)), "_nrt" in add_up.targetoptions)

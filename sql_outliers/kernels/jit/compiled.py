@@ -5,6 +5,7 @@ reference counting, whose atomic updates cost more than a leaf's distances.
 """
 
 import hashlib
+import inspect
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -12,8 +13,10 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numba import njit
 from numba.core import event
+from numba.extending import register_jitable
 
 from ...runtime import activity
+from .simd import align_stack
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -46,15 +49,31 @@ event.register("numba:compile", _Compilations())
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls."""
+    """Compile a function that Python calls, or that is too large to inline."""
+    aligned = _on_aligned_stack(function)
     # Numba's cache misses an edit to a helper in another file, but it names its files after the function.
-    function.__qualname__ += f"_{_SOURCES}"
+    aligned.__qualname__ += f"_{_SOURCES}"
     try:
-        return cast(Function, njit(cache=True, **_OPTIONS)(function))
+        return cast(Function, njit(cache=True, **_OPTIONS)(aligned))
     except RuntimeError:  # No folder is writable, so each process compiles for itself.
-        return cast(Function, njit(**_OPTIONS)(function))
+        return cast(Function, njit(**_OPTIONS)(aligned))
 
 
 def helper(function: Function) -> Function:
-    """Compile a function that only compiled code calls. It is inlined there."""
-    return cast(Function, njit(**_INLINED, **_OPTIONS)(function))
+    """Let compiled code call a function, which is inlined there. Python still calls the original."""
+    return cast(Function, register_jitable(**_INLINED, **_OPTIONS)(function))
+
+
+def spliced(function: Function) -> Function:
+    """As `helper`, for a large function with one caller. It is compiled only as part of that, which is quicker."""
+    return cast(Function, njit(inline="always")(function))
+
+
+def _on_aligned_stack(function: Callable[..., Any]) -> Any:
+    """Vectors that do not fit the registers go on the stack, and an unaligned one can halve a kernel's speed."""
+    # The wrapper is made from text because Numba cannot splice a call with *args.
+    name, parameters = function.__name__, ", ".join(inspect.signature(function).parameters)
+    text = f"def {name}({parameters}):\n    align_stack()\n    return body({parameters})"
+    names = {"__name__": function.__module__, "align_stack": align_stack, "body": spliced(function)}
+    exec(compile(text, function.__code__.co_filename, "exec"), names)
+    return names[name]

@@ -257,5 +257,4 @@ low_bits = _on_integer(_low_bits)  # the bits of the first so many elements of a
 append_bits: Any = intrinsic(_append_bits)
 # (4 blocks of results, axes x BLOCK float32 points, float32 queries, the rows of up to 4 of them)
 four_dots: Any = intrinsic(_four_dots)
-# For a kernel with more vectors than registers. Spilling them to an unaligned stack can halve its speed.
-align_stack: Any = intrinsic(_align_stack)
+align_stack: Any = intrinsic(_align_stack)  # to a cache line, in the function that calls it

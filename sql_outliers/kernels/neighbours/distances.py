@@ -95,16 +95,15 @@ def block_to_box(coordinates: Floats, start: int, boxes: Floats, node: int, weig
 @helper
 def box_bounds(boxes: Floats, node: int, point: Floats, weights: Floats, metric: int) -> tuple[float, float]:
     """No point in the node's box is nearer to `point` than the first, or farther than the second."""
-    width = boxes.shape[2]
+    axes = boxes.shape[2]
     nearest = farthest = fill_quad(0.0)
-    for quad in range(width // QUAD):
-        axis = quad * QUAD
+    for axis in range(0, axes, QUAD):
+        # Past the last axis the weight is 0, and `larger` turns any NaN into 0 too.
         here, weight = load_quad(point, axis), load_quad(weights, axis)
-        under = subtract(load_quad(boxes, 2 * node * width + axis), here)
-        over = subtract(here, load_quad(boxes, (2 * node + 1) * width + axis))
-        nearest = _accumulate(nearest, multiply(larger(larger(under, over), 0.0), weight), metric)
-        reach = larger(larger(absolute(under), absolute(over)), 0.0)
-        farthest = _accumulate(farthest, multiply(reach, weight), metric)
+        under = multiply(subtract(load_quad(boxes, 2 * node * axes + axis), here), weight)
+        over = multiply(subtract(here, load_quad(boxes, (2 * node + 1) * axes + axis)), weight)
+        nearest = _accumulate(nearest, larger(larger(under, over), 0.0), metric)
+        farthest = _accumulate(farthest, larger(larger(absolute(under), absolute(over)), 0.0), metric)
     if metric == CHEBYSHEV:
         return highest(nearest), highest(farthest)
     return total(nearest) * (1 - _ROUNDING), total(farthest) * (1 + _ROUNDING)

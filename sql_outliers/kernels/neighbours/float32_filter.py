@@ -17,7 +17,7 @@ from ..jit.atomics import fetch_add
 from ..jit.compiled import helper, kernel, widen
 from ..jit.heap import replace_largest
 from ..jit.simd import BLOCK, above, add, first_bit, four_dots, load_block, low_bits, multiply, store, subtract
-from .kd_tree import END, START, Tree, weights_row
+from .kd_tree import END, GROUP, START, Tree, weights_row
 
 Singles = NDArray[np.float32]
 
@@ -125,32 +125,33 @@ def _consider(
     lists.sizes[query] = size + 1
 
 
-@kernel
+@helper
 def list_candidates(
     tree: Tree,
     copy32: Float32Copy,
     lists: Candidates,
     coordinates: Floats,
     first: int,
-    count: int,
+    bits: int,
     home: int,
-    root: int,
     needed: int,
     counting: bool,
     radius: float,
 ) -> None:
-    """For `count` queries from `first` on, list what may be among the `needed` nearest or, if
+    """For the queries that `bits` picks from `first` on, list what may be among the `needed` nearest or, if
     `counting`, within `radius`. A query with `needed` points surely within `radius` is cleared."""
     axes, wanted = len(coordinates), 0 if counting else needed
     slack = (axes + 4) * 2.0**-23
-    for query in range(count):
+    root, active = widen(tree.nodes[home, GROUP]), 0
+    while bits:
+        query, bits = first_bit(bits), bits & (bits - 1)
         lists.norms[query] = _cast(tree, root, coordinates, first + query, lists.queries[query])
         lists.limits[query] = radius if counting else np.inf
-        lists.certain[query], lists.sizes[query], lists.active[query] = 0, 0, query
-    for index in range(count * wanted):
-        lists.heaps[index] = np.inf
+        lists.certain[query], lists.sizes[query], lists.active[active], active = 0, 0, query, active + 1
+        for index in range(query * wanted, (query + 1) * wanted):
+            lists.heaps[index] = np.inf
     start, end = widen(tree.nodes[root, START]), widen(tree.nodes[root, END])
-    own_block, active = tree.nodes[home, START] // BLOCK, count
+    own_block = tree.nodes[home, START] // BLOCK
     # Nearby leaves lie nearby in memory, so going outward clears most queries early.
     for step in range(2 * max(own_block - start // BLOCK, end // BLOCK - own_block) + 2):
         block = own_block + (step + 1) // 2 * (1 if step & 1 else -1)

@@ -11,14 +11,17 @@ from ..rows import Rows
 from . import metrics
 from .cutoff import Cutoff, fixed_cutoff
 from .float32_filter import NO_COPY, Float32Copy, copy_as_float32, new_candidates
-from .kd_tree import build_tree
+from .kd_tree import END, LARGEST_LEAF, LEFT, START, Tree, new_tree, split_leaves
 from .point_search import new_point_search
-from .scan import COUNT, KTH, NEIGHBOURS, Found, Goal, scan
+from .scan import COUNT, KTH, NEIGHBOURS, Found, Goal, clearing_radius, scan
 from .scan_plan import Visits, visit_leaves, visit_query_points
 
 _FEWEST_AXES_TO_FILTER = 12
 _FLOAT32_SPEED = 12  # An estimate in float32 is about this many times cheaper than an exact distance.
 _TRIALS = 4
+# A search reads the whole of each leaf that it reaches, so leaves that stay coarse must not be too large.
+_MOST_VALUES_A_COARSE_LEAF, _FEWEST_COARSE_LEAVES = 32_768, 64
+_SHARE_SEARCHED_FIRST = 1 / 16
 
 
 class Neighbourhoods(NamedTuple):
@@ -34,30 +37,85 @@ class Neighbourhoods(NamedTuple):
 
 class Index:
     def __init__(self, baseline: Rows, weights: Floats | None, metric: str, threads: int) -> None:
-        self.baseline, self.threads = baseline, threads
-        self.tree = build_tree(baseline, weights, metrics.METRICS.index(metric), threads)
+        self.baseline, self.weights, self.threads = baseline, weights, threads
+        self.metric = metrics.METRICS.index(metric)
+        self._is_coarse = False
 
-    def measure(self, queries: Rows, wanted_groups: Mask, goal: Goal, cutoff: Cutoff) -> tuple[Ints, Floats]:
-        """The queries that were not cleared, and their counts or scores."""
+    @cached_property
+    def tree(self) -> Tree:
+        """The tree that the last search used. It is split fully, unless `measure` left it coarse."""
+        return self._start_tree(LARGEST_LEAF)[0]
+
+    def measure(
+        self, queries: Rows, wanted_groups: Mask, goal: Goal, cutoff: Cutoff, is_last: bool = False
+    ) -> tuple[Ints, Floats]:
+        """The queries that were not cleared, and their counts or scores.
+
+        `is_last` says that only their neighbourhoods will be asked for next, so that a coarse tree may do.
+        """
+        axes = len(queries.columns)
+        coarse = min(_MOST_VALUES_A_COARSE_LEAF // axes, queries.size // _FEWEST_COARSE_LEAVES)
+        suits_coarse = coarse > 4 * LARGEST_LEAF and axes < _FEWEST_AXES_TO_FILTER and len(cutoff.levels) == 1
+        if suits_coarse and is_last and goal.prune and queries is self.baseline:
+            return self._measure_while_splitting(coarse, wanted_groups, goal, cutoff)
+        self._drop_coarse_tree()
         visits = self._visits(queries, wanted_groups, widest_first=goal.prune and len(cutoff.negated) > 0)
         found = self._scan(visits, goal, cutoff, self._copy_for(queries), room=0)[0]
-        kept = slice(found.sizes[0]) if goal.prune else self._visited(queries, wanted_groups)
-        return found.rows[kept], found.values[kept]
+        if goal.prune:
+            return found.rows[: found.sizes[0]], found.values[: found.sizes[0]]
+        kept = self._visited(queries, wanted_groups)
+        return np.arange(queries.size)[kept], found.values[kept]
 
     def neighbourhoods(self, queries: Rows, wanted_groups: Mask, needed: Ints) -> Neighbourhoods:
-        visits, goal = self._visits(queries, wanted_groups), Goal(NEIGHBOURS, needed)
+        """If the queries are the baseline, they come in the tree's order."""
         # Ties may need more room. Pages that are never written cost nothing.
-        room = 2 * int((queries.group_sizes * needed)[wanted_groups].sum()) + 10_000
+        room, goal = 2 * int((queries.group_sizes * needed)[wanted_groups].sum()) + 30_000, Goal(NEIGHBOURS, needed)
         while True:
+            visits = self._visits(queries, wanted_groups)
             found = self._scan(visits, goal, fixed_cutoff(0), self._copy_for(queries), room)[0]
             if found.sizes[1] <= room:
                 kept = self._visited(queries, wanted_groups)
                 return Neighbourhoods(found.rows[kept], found.values[kept], found.extents[kept], *found[4:])
-            room = 2 * int(found.sizes[1])
+            if self._is_coarse and found.sizes[1] > self.baseline.size:
+                self._drop_coarse_tree()  # A coarse leaf lists its equal points one by one.
+            else:
+                room = 2 * int(found.sizes[1])
+
+    def _start_tree(self, largest_leaf: int) -> tuple[Tree, Ints]:
+        tree = new_tree(self.baseline, self.weights, self.metric, self.threads)
+        return tree, split_leaves(tree, np.arange(tree.node_count[0]), largest_leaf, self.threads)
+
+    def _drop_coarse_tree(self) -> None:
+        if self._is_coarse:
+            del self.tree
+            self._is_coarse = False
+
+    def _measure_while_splitting(
+        self, coarse: int, wanted_groups: Mask, goal: Goal, cutoff: Cutoff
+    ) -> tuple[Ints, Floats]:
+        """A leaf that is narrower than the cut-off holds no outlier, so it is never split.
+
+        For a top n, the widest leaves are split and searched first, which raises the cut-off for the rest.
+        """
+        tree, leaves = self._start_tree(coarse)
+        self.tree, self._is_coarse = tree, True
+        is_top_n, rounds, rows, values = len(cutoff.negated) > 0, [leaves], [], []
+        if is_top_n:
+            leaves = leaves[np.argsort(-tree.diagonals[leaves])]
+            sizes = np.cumsum(tree.nodes[leaves, END] - tree.nodes[leaves, START])
+            rounds = np.split(leaves, [np.searchsorted(sizes, sizes[-1] * _SHARE_SEARCHED_FIRST) + 1])
+        for leaves in rounds:
+            radius = clearing_radius(goal, cutoff, 0, self.metric)
+            split = split_leaves(tree, leaves, LARGEST_LEAF, self.threads, small_enough=radius)
+            found = self._scan(visit_leaves(tree, split, wanted_groups, is_top_n), goal, cutoff, NO_COPY, room=0)[0]
+            rows.append(found.rows[: found.sizes[0]])
+            values.append(found.values[: found.sizes[0]])
+        return np.concatenate(rows), np.concatenate(values)
 
     def _visits(self, queries: Rows, wanted_groups: Mask, widest_first: bool = False) -> Visits:
         if queries is self.baseline:
-            return visit_leaves(self.tree, wanted_groups, widest_first)
+            leaves = np.flatnonzero(self.tree.nodes[: self.tree.node_count[0], LEFT] < 0)
+            return visit_leaves(self.tree, leaves, wanted_groups, widest_first)
         return visit_query_points(queries, wanted_groups, self.threads)
 
     @staticmethod
@@ -80,7 +138,7 @@ class Index:
 
         def work(counter: Ints) -> None:
             lists = new_candidates(copy32, wanted)
-            search = new_point_search(self.tree, wanted, lists.positions.shape[1] * len(copy32.norms[:1]))
+            search = new_point_search(self.tree, wanted, lists.positions.shape[1] * len(copy32.norms[:1]), room)
             scan(self.tree, copy32, visits, goal, cutoff, found, search, lists, counter)
             efforts.append(int(search.effort[0]))
 
@@ -94,7 +152,7 @@ class Index:
     def _float32_copy(self) -> Float32Copy:
         """A float32 copy to list candidates from, if a few trial searches find that the tree rules little out."""
         baseline, sizes = self.baseline, self.baseline.group_sizes
-        is_euclidean = self.tree.metric not in (metrics.MANHATTAN, metrics.CHEBYSHEV)
+        is_euclidean = self.metric not in (metrics.MANHATTAN, metrics.CHEBYSHEV)
         if not is_euclidean or len(baseline.columns) < _FEWEST_AXES_TO_FILTER or sizes.max() < 500:
             return NO_COPY
         positions = np.linspace(0, baseline.size - 1, _TRIALS).astype(np.int64)

@@ -1,4 +1,7 @@
-"""A k-d tree for each group, with points stored by column so that a leaf is scanned with SIMD."""
+"""A k-d tree for each group, with points stored by column so that a leaf is scanned with SIMD.
+
+A tree starts as one leaf for each group, and its leaves are split on demand. It can be searched at any stage.
+"""
 
 from typing import Any, NamedTuple
 
@@ -11,7 +14,6 @@ from ..jit.compiled import helper, kernel, widen
 from ..jit.simd import (
     BLOCK,
     QUAD,
-    align_stack,
     append_bits,
     below,
     count_bits,
@@ -30,7 +32,7 @@ from ..jit.simd import (
     total,
 )
 from ..rows import Rows
-from .distances import UNWEIGHTED, box_bounds
+from .distances import UNWEIGHTED, block_to_box, box_bounds
 
 # A node's fields. Its right child follows its left one, and a root is its own parent. COMPLETE counts its points
 # that have no missing value.
@@ -38,20 +40,27 @@ START, END, LEFT, PARENT, GROUP, COMPLETE = range(6)
 # What LEFT holds for a leaf. The points of an ALL_EQUAL one are all equal, and may be any number.
 LEAF, ALL_EQUAL = -1, -2
 
-MAX_DEPTH = 200
+_LEVELS_ONE_BY_ONE, _LEVELS_AT_ONCE = 10, 200  # the most that one call adds
+MAX_DEPTH = 2 * (_LEVELS_ONE_BY_ONE + _LEVELS_AT_ONCE)  # A tree grows in at most two calls.
 LARGEST_LEAF = 2 * BLOCK
 _SMALLEST_LEAF = 16  # This bounds the number of nodes.
-_SWAPS_AT_ONCE = 256
+_SWAPS_AT_ONCE = 8192
+_JUST_OVER_ZERO = 1e-300
+# A straggler lies outside a sample's box by over this share of its width. A box with a raw diagonal that is this many
+# times longer for its stragglers is worth a split.
+_MARGIN, _STRETCH = 0.25, 1.5
 
 
 class Tree(NamedTuple):
     coordinates: Floats  # axes x points, in the leaves' order, with a block of padding
     rows: Ints  # where each point stood in the input
     nodes: Ints  # node g is the root of group g
-    boxes: Floats  # nodes x (low, high) x padded axes
+    boxes: Floats  # nodes x (low, high) x axes
     diagonals: Floats  # the raw length of each box's diagonal
+    node_count: Ints  # one cell: how many nodes are in use
     weights: Floats  # groups x padded axes, or one row for all groups
     metric: int
+    has_missing: bool
 
 
 def by_axis(columns: list[Floats], threads: int) -> Floats:
@@ -70,42 +79,61 @@ def by_axis(columns: list[Floats], threads: int) -> Floats:
     return coordinates
 
 
-def build_tree(points: Rows, weights: Floats | None, metric: int, threads: int) -> Tree:
-    columns, offsets = points.columns, points.offsets
-    size, groups, axes = len(columns[0]), len(offsets) - 1, len(columns)
-    width = -(-axes // QUAD) * QUAD
-    padded_weights = np.zeros((1 if weights is None else groups, width + 1))
+def new_tree(points: Rows, weights: Floats | None, metric: int, threads: int) -> Tree:
+    """A tree of roots alone. They get their boxes from `split_leaves`."""
+    offsets, groups, axes = points.offsets, len(points.offsets) - 1, len(points.columns)
+    padded_weights = np.zeros((1 if weights is None else groups, axes + QUAD))
     padded_weights[:, :axes] = 1 if weights is None else weights
-    padded_weights[:, -1] = UNWEIGHTED * (weights is None and not points.has_missing)
-    capacity = groups + 2 * size // _SMALLEST_LEAF
+    if weights is None and not points.has_missing:
+        padded_weights[:, -1] = UNWEIGHTED
+    capacity = groups + 2 * points.size // _SMALLEST_LEAF + 2  # A box is read a quad at a time, so past its end.
     nodes = np.empty((capacity, 6), np.int32)
-    roots = np.arange(groups)
-    nodes[:groups, :COMPLETE] = np.column_stack([offsets[:-1], offsets[1:], np.full(groups, LEAF), roots, roots])
-    boxes, diagonals = np.empty((capacity, 2, width)), np.empty(capacity)
-    rows = np.arange(size, dtype=np.int32)
-    tree = Tree(by_axis(columns, threads), rows, nodes, boxes, diagonals, padded_weights, metric)
-    used = np.array([groups])
+    roots = nodes[:groups]
+    roots[:, START], roots[:, END], roots[:, LEFT] = offsets[:-1], offsets[1:], LEAF
+    roots[:, PARENT] = roots[:, GROUP] = np.arange(groups)
+    boxes, diagonals = np.empty((capacity, 2, axes)), np.empty(capacity)
+    coordinates, rows = by_axis(points.columns, threads), np.arange(points.size, dtype=np.int32)
+    count = np.array([groups])
+    return Tree(coordinates, rows, nodes, boxes, diagonals, count, padded_weights, metric, points.has_missing)
 
-    def grow(tops: Ints, depth: int) -> None:
+
+def split_leaves(tree: Tree, leaves: Ints, largest: int, threads: int, small_enough: float = -1.0) -> Ints:
+    """Split until each leaf has at most `largest` points, or a diagonal that is `small_enough`. Gives the leaves."""
+    nodes, first_new = tree.nodes, int(tree.node_count[0])
+
+    def split(tops: Ints, depth: int) -> None:
         def work(counter: Ints) -> None:
             pending, misplaced = np.empty((MAX_DEPTH + 1, 2), np.int64), np.empty((2, _SWAPS_AT_ONCE), np.uint32)
-            _grow(tree, tops, depth, counter, used, pending, misplaced, np.empty(BLOCK))
+            _split_all(
+                tree,
+                tops,
+                depth,
+                largest,
+                small_enough,
+                pending,
+                misplaced,
+                np.empty(BLOCK),
+                np.empty(largest + BLOCK),
+                counter,
+            )
 
         share(min(threads, len(tops)), work)
 
     # Large nodes are split one level at a time, until every thread can take several subtrees.
-    tops, depth = roots, MAX_DEPTH
-    while threads > 1 and depth > MAX_DEPTH - 10:
-        large = nodes[tops, END] - nodes[tops, START] > max(size // (2 * threads - 1), 1000)
-        if not large.any():
+    tops = leaves if small_enough < 0 else leaves[tree.diagonals[leaves] > small_enough]
+    size = int((nodes[tops, END] - nodes[tops, START]).sum())
+    threads = worth_using(threads, size * len(tree.coordinates) // 4)
+    for _ in range(_LEVELS_ONE_BY_ONE if threads > 1 else 0):
+        is_large = nodes[tops, END] - nodes[tops, START] > size // (2 * threads - 1)
+        if not is_large.any():
             break
-        grow(tops[large], 1)
-        lefts = nodes[tops[large], LEFT].astype(np.int64)
-        tops, depth = np.concatenate([lefts[lefts >= 0], lefts[lefts >= 0] + 1, tops[~large]]), depth - 1
-    grow(tops, depth)
-    tree = tree._replace(nodes=nodes[: used[0]], diagonals=diagonals[: used[0]])
-    _fit_parents(tree, points.has_missing)
-    return tree
+        split(tops[is_large], 1)
+        lefts = nodes[tops[is_large], LEFT]
+        tops = np.concatenate([lefts[lefts >= 0], lefts[lefts >= 0] + 1, tops[~is_large]])
+    split(tops, _LEVELS_AT_ONCE)
+    touched: Ints = np.concatenate([leaves, np.arange(first_new, tree.node_count[0])])
+    _fit_parents(tree, touched)
+    return np.compress(nodes[touched, LEFT] < 0, touched)
 
 
 @helper
@@ -115,16 +143,62 @@ def weights_row(tree: Tree, node: int) -> int:
 
 
 @helper
+def leaf_run(tree: Tree, leaf: int) -> tuple[int, int, int]:
+    """Where the leaf's different points start and end, and how many equal ones each stands for."""
+    start, end = widen(tree.nodes[leaf, START]), widen(tree.nodes[leaf, END])
+    if tree.nodes[leaf, LEFT] == ALL_EQUAL:
+        return start, start + 1, end - start
+    return start, end, 1
+
+
+@helper
 def _fit_box(tree: Tree, node: int, start: int, end: int) -> None:
+    """Make the node's box the smallest round these points."""
     coordinates, boxes = tree.coordinates, tree.boxes
-    for axis in range(boxes.shape[2]):
-        low = high = fill_block(0.0)
-        if axis < coordinates.shape[0] and start < end:
-            low, high = fill_block(np.inf), fill_block(-np.inf)
-            for block in range(start, end, BLOCK):
-                values = keep(load_block(coordinates, axis * coordinates.shape[1] + block), end - block, np.nan)
-                low, high = smaller(values, low), larger(values, high)
+    for axis in range(len(coordinates)):
+        low, high = fill_block(np.inf), fill_block(-np.inf)
+        for block in range(start, end, BLOCK):
+            values = keep(load_block(coordinates, axis * coordinates.shape[1] + block), end - block, np.nan)
+            low, high = smaller(values, low), larger(values, high)
         boxes[node, 0, axis], boxes[node, 1, axis] = lowest(low), highest(high)
+
+
+@helper
+def _diagonal(tree: Tree, node: int) -> float:
+    return box_bounds(tree.boxes, node, tree.boxes[node, 0], tree.weights[weights_row(tree, node)], tree.metric)[1]
+
+
+@helper
+def _stays_a_leaf(tree: Tree, node: int, start: int, end: int, is_last: bool, small_enough: float) -> bool:
+    """Whether the node `is_last` or has a diagonal that is `small_enough`. If so, its box is fitted."""
+    # One block is usually enough to show that a box is too wide.
+    stop = end if is_last else start + BLOCK
+    while is_last or small_enough > 0:
+        _fit_box(tree, node, start, stop)
+        if not is_last and _diagonal(tree, node) > small_enough:
+            break
+        if stop == end:
+            return True
+        stop = end
+    return False
+
+
+@helper
+def _mark_stragglers(tree: Tree, node: int, start: int, end: int, sample: Floats, gaps: Floats) -> bool:
+    """Whether a few points stretch the node's fitted box. If so, just those get a gap above 0."""
+    boxes, diagonal = tree.boxes, _diagonal(tree, node)
+    for axis in range(len(tree.coordinates)):
+        values = _sample(tree.coordinates[axis], start, end, sample)
+        low, high = lowest(smaller(values, np.inf)), highest(larger(values, -np.inf))
+        boxes[node, 0, axis] = max(boxes[node, 0, axis], low - (high - low) * _MARGIN)
+        boxes[node, 1, axis] = min(boxes[node, 1, axis], high + (high - low) * _MARGIN)
+    if not _diagonal(tree, node) * _STRETCH < diagonal:
+        _fit_box(tree, node, start, end)
+        return False
+    weights = tree.weights[weights_row(tree, node)]
+    for block in range(start, end, BLOCK):
+        store(gaps, block - start, block_to_box(tree.coordinates, block, boxes, node, weights, tree.metric))
+    return True
 
 
 @helper
@@ -166,7 +240,7 @@ def _choose_split(tree: Tree, node: int, start: int, end: int, sample: Floats) -
             axis, widest = candidate, high - low
             middle = low / 2 + high / 2
             value = middle if middle > low else high
-    if axis < 0 and weights[-1] != UNWEIGHTED:
+    if axis < 0 and tree.has_missing:
         for candidate in range(len(coordinates)):
             if 0 < _count_below(coordinates[candidate], start, end, np.inf) < end - start:
                 return candidate, np.inf  # The points differ only in which values are missing.
@@ -205,19 +279,18 @@ def _find_misplaced(
 
 
 @helper
-def _partition(tree: Tree, start: int, end: int, axis: int, value: float, misplaced: Ints) -> int:
-    """Move the points below `value` to the front, and return where the others start."""
-    key = tree.coordinates[axis]
-    middle = start + _count_below(key, start, end, value)
-    left, right, lefts, rights = start, middle, 0, 0
+def _partition(tree: Tree, start: int, size: int, key: Floats, value: float, misplaced: Ints) -> int:
+    """Move the points whose key is below `value` to the front, and count them. The keys are those from `start` on."""
+    middle = _count_below(key, 0, size, value)
+    left, right, lefts, rights = 0, middle, 0, 0
     while left < middle or lefts:
         left, lefts = _find_misplaced(key, left, middle, value, -1, misplaced[0], lefts)
-        right, rights = _find_misplaced(key, right, end, value, 0, misplaced[1], rights)
+        right, rights = _find_misplaced(key, right, size, value, 0, misplaced[1], rights)
         pairs = min(lefts, rights)
         lefts, rights = lefts - pairs, rights - pairs
-        firsts, seconds, rows = misplaced[0, lefts:], misplaced[1, rights:], tree.rows
+        firsts, seconds, rows = misplaced[0, lefts:], misplaced[1, rights:], tree.rows[start:]
         for moved in range(len(tree.coordinates)):
-            column = tree.coordinates[moved]
+            column = tree.coordinates[moved, start:]
             for pair in range(pairs):
                 first, second = firsts[pair], seconds[pair]
                 column[first], column[second] = column[second], column[first]
@@ -228,12 +301,21 @@ def _partition(tree: Tree, start: int, end: int, axis: int, value: float, mispla
 
 
 @kernel
-def _grow(
-    tree: Tree, tops: Ints, depth: int, counter: Ints, used: Ints, pending: Ints, misplaced: Ints, sample: Floats
+def _split_all(
+    tree: Tree,
+    tops: Ints,
+    depth: int,
+    largest: int,
+    small_enough: float,
+    pending: Ints,
+    misplaced: Ints,
+    sample: Floats,
+    gaps: Floats,
+    counter: Ints,
 ) -> None:
-    align_stack()
+    """Grow a subtree of at most `depth` levels under each of `tops`. With a depth of 1, the caller does the rest."""
     nodes = tree.nodes
-    for _ in range(len(tops)):
+    while True:
         task = fetch_add(counter, 0, 1)
         if task >= len(tops):
             return
@@ -242,17 +324,21 @@ def _grow(
             waiting -= 1
             node, levels = pending[waiting, 0], pending[waiting, 1]
             start, end = widen(nodes[node, START]), widen(nodes[node, END])
-            if end - start <= LARGEST_LEAF or levels == 0:
-                _fit_box(tree, node, start, end)
-                continue
-            axis, value = _choose_split(tree, node, start, end, sample)
-            if axis < 0:
-                nodes[node, LEFT] = ALL_EQUAL
-                continue
-            middle = _partition(tree, start, end, axis, value, misplaced)
+            if _stays_a_leaf(tree, node, start, end, end - start <= largest or levels == 0, small_enough):
+                is_coarse = levels > 0 and 2 * LARGEST_LEAF < end - start <= largest
+                if not (is_coarse and _mark_stragglers(tree, node, start, end, sample, gaps)):
+                    continue
+                key, value, levels = gaps, _JUST_OVER_ZERO, 1
+            else:
+                axis, value = _choose_split(tree, node, start, end, sample)
+                if axis < 0:
+                    nodes[node, LEFT] = ALL_EQUAL
+                    continue
+                key = tree.coordinates[axis, start:]
+            middle = start + _partition(tree, start, end - start, key, value, misplaced)
             # Boxes are fitted to the points they hold, so moving the boundary is safe.
             middle = min(max(middle, start + _SMALLEST_LEAF), end - _SMALLEST_LEAF)
-            left = nodes[node, LEFT] = fetch_add(used, 0, 2)
+            left = nodes[node, LEFT] = fetch_add(tree.node_count, 0, 2)
             for child in range(left, left + 2):
                 nodes[child, START] = start if child == left else middle
                 nodes[child, END] = middle if child == left else end
@@ -263,17 +349,17 @@ def _grow(
 
 
 @kernel
-def _fit_parents(tree: Tree, has_missing: bool) -> None:
-    """Children come after their parents, so one backward pass gives every box and span."""
-    boxes = tree.boxes
-    for node in range(len(tree.nodes) - 1, -1, -1):
-        left, start, end = tree.nodes[node, LEFT], widen(tree.nodes[node, START]), widen(tree.nodes[node, END])
+def _fit_parents(tree: Tree, touched: Ints) -> None:
+    """Fill in these nodes' boxes, diagonals and complete points, from the last. Children come after their parents."""
+    nodes, boxes = tree.nodes, tree.boxes
+    for index in range(len(touched) - 1, -1, -1):
+        node = touched[index]
+        left, start, end = nodes[node, LEFT], widen(nodes[node, START]), widen(nodes[node, END])
         if left < 0:
-            tree.nodes[node, COMPLETE] = _count_complete(tree.coordinates, start, end) if has_missing else end - start
+            nodes[node, COMPLETE] = _count_complete(tree.coordinates, start, end) if tree.has_missing else end - start
         else:
-            tree.nodes[node, COMPLETE] = tree.nodes[left, COMPLETE] + tree.nodes[left + 1, COMPLETE]
+            nodes[node, COMPLETE] = nodes[left, COMPLETE] + nodes[left + 1, COMPLETE]
             for axis in range(boxes.shape[2]):
                 boxes[node, 0, axis] = min(boxes[left, 0, axis], boxes[left + 1, 0, axis])
                 boxes[node, 1, axis] = max(boxes[left, 1, axis], boxes[left + 1, 1, axis])
-        weights = tree.weights[weights_row(tree, node)]
-        tree.diagonals[node] = box_bounds(boxes, node, boxes[node, 0], weights, tree.metric)[1]
+        tree.diagonals[node] = _diagonal(tree, node)

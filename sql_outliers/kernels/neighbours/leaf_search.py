@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..jit.compiled import helper, kernel, widen
+from ..jit.compiled import helper, widen
 from ..jit.simd import (
     BLOCK,
     at_most,
+    count_bits,
     fill_block,
     first_bit,
     insert_sorted,
@@ -20,7 +21,7 @@ from ..jit.simd import (
     total,
 )
 from .distances import block_distances, block_to_box
-from .kd_tree import ALL_EQUAL, COMPLETE, END, LARGEST_LEAF, LEFT, MAX_DEPTH, PARENT, START, Tree, weights_row
+from .kd_tree import COMPLETE, END, LARGEST_LEAF, LEFT, MAX_DEPTH, PARENT, START, Tree, leaf_run, weights_row
 
 MOST_NEEDED = BLOCK  # A point's nearest distances are kept in one block.
 LOG_ROOM = 256
@@ -32,7 +33,7 @@ class LeafSearch(NamedTuple):
     points: Floats
     radii: Floats  # raw; nothing farther matters
     smallest: Floats  # the smallest raw distances, ascending
-    counts: Ints  # of the entries logged, had there been room
+    counts: Ints  # of the points within the radius, or of the entries logged had there been room
     positions: Ints  # the log, of points in other leaves that were among the nearest when they were met
     distances: Floats
     copies: Ints
@@ -44,7 +45,7 @@ def new_leaf_search(tree: Tree) -> LeafSearch:
     size = LARGEST_LEAF
     positions, copies = np.empty((2, size, LOG_ROOM), np.int32)
     return LeafSearch(
-        np.zeros((size, tree.boxes.shape[2])),
+        np.empty((size, len(tree.coordinates))),
         np.zeros(size),
         np.empty((size, BLOCK)),
         np.empty(size, np.int64),
@@ -88,10 +89,28 @@ def _in_reach(tree: Tree, search: LeafSearch, weights: Floats, start: int, node:
 
 
 @helper
-def _meet(tree: Tree, search: LeafSearch, weights: Floats, leaf: int, query: int, needed: int) -> None:
-    start, end, copies = widen(tree.nodes[leaf, START]), widen(tree.nodes[leaf, END]), 1
-    if tree.nodes[leaf, LEFT] == ALL_EQUAL:
-        end, copies = start + 1, end - start
+def _count_near(
+    tree: Tree, search: LeafSearch, weights: Floats, leaf: int, bits: int, needed: int, radius: float
+) -> int:
+    """Add the leaf's points to the count of each query that they are near. Gives the queries that now have enough."""
+    start, end, copies = leaf_run(tree, leaf)
+    cleared = 0
+    for block in range(start, end, BLOCK):
+        in_leaf, waiting = low_bits(end - block), bits & ~cleared
+        if not waiting:
+            break
+        while waiting:
+            query, waiting = first_bit(waiting), waiting & (waiting - 1)
+            raw = block_distances(tree.coordinates, block, search.points[query], weights, tree.metric, radius)
+            search.counts[query] += copies * count_bits(at_most(raw, radius) & in_leaf)
+            cleared |= (search.counts[query] >= needed) << query
+    return cleared
+
+
+@helper
+def _keep_nearest(tree: Tree, search: LeafSearch, weights: Floats, leaf: int, query: int, needed: int) -> None:
+    """Merge the leaf's points into the query's nearest."""
+    start, end, copies = leaf_run(tree, leaf)
     for block in range(start, end, BLOCK):
         radius = search.radii[query]
         raw = block_distances(tree.coordinates, block, search.points[query], weights, tree.metric, radius)
@@ -110,37 +129,45 @@ def _meet(tree: Tree, search: LeafSearch, weights: Floats, leaf: int, query: int
             search.radii[query], search.counts[query] = search.smallest[query, needed - 1], logged
 
 
-@kernel
-def search_together(tree: Tree, search: LeafSearch, home: int, needed: int) -> None:
-    """Find the `needed` nearest to each point of a leaf."""
+@helper
+def search_together(tree: Tree, search: LeafSearch, home: int, active: int, needed: int, radius: float) -> int:
+    """Find the `needed` nearest to each `active` point of a leaf or, if the radius is 0 or more, count those in it.
+
+    Gives the points that are still active: a count ends once it reaches `needed`.
+    """
     nodes, pending, weights = tree.nodes, search.pending, tree.weights[weights_row(tree, home)]
     start, size = widen(nodes[home, START]), widen(nodes[home, END]) - nodes[home, START]
-    for query in range(size):
-        search.radii[query], search.counts[query] = np.inf, 0
+    counting, bits = radius >= 0, active
+    while bits:
+        query, bits = first_bit(bits), bits & (bits - 1)
+        search.radii[query], search.counts[query] = radius if counting else np.inf, 0
         for axis in range(len(tree.coordinates)):
             search.points[query, axis] = tree.coordinates[axis, start + query]
-        store(search.smallest, query * BLOCK, fill_block(np.inf))
-    everyone = -1 if size == 64 else (1 << size) - 1
-    pending[0, 0], pending[0, 1], waiting, reached = home, everyone, 1, home
-    if nodes[home, COMPLETE] == size:  # With missing values, a distance differs in its two directions.
+        if not counting:
+            store(search.smallest, query * BLOCK, fill_block(np.inf))
+    pending[0, 0], pending[0, 1], waiting, reached = home, active, 1, home
+    if not counting and nodes[home, COMPLETE] == size:  # With missing values, a distance differs in its two directions.
         _start_at_home(tree, search, weights, start, size, needed)
         waiting = 0
-    while True:
+    while active:
         if waiting:
             waiting -= 1
-            node, bits = pending[waiting, 0], pending[waiting, 1]
+            node, bits = pending[waiting, 0], pending[waiting, 1] & active
             first = last = widen(nodes[node, LEFT])
+            if first < 0 and counting:
+                active &= ~_count_near(tree, search, weights, node, bits, needed, radius)
+                continue
             if first < 0:
                 bits = _in_reach(tree, search, weights, start, node, bits)[0]
                 while bits:
                     query, bits = first_bit(bits), bits & (bits - 1)
-                    _meet(tree, search, weights, node, query, needed)
+                    _keep_nearest(tree, search, weights, node, query, needed)
                 continue
             last += 1
         else:
-            parent, bits = widen(nodes[reached, PARENT]), everyone
+            parent, bits = widen(nodes[reached, PARENT]), active
             if parent == reached:
-                return
+                break
             first = last = 2 * nodes[parent, LEFT] + 1 - reached
             reached = parent
         before, lead = waiting, 0.0
@@ -151,3 +178,4 @@ def search_together(tree: Tree, search: LeafSearch, home: int, needed: int) -> N
         if waiting == before + 2 and lead > 0:  # The nearer child goes on top.
             for field in range(2):
                 pending[before, field], pending[before + 1, field] = pending[before + 1, field], pending[before, field]
+    return active

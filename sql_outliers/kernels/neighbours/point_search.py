@@ -9,7 +9,7 @@ from ..jit.compiled import helper, widen
 from ..jit.heap import replace_largest, sort_heap
 from ..jit.simd import BLOCK, at_most, count_bits, fill_block, first_bit, insert_sorted, load_block, low_bits, store
 from .distances import block_distances, box_bounds, run_distances
-from .kd_tree import ALL_EQUAL, COMPLETE, END, LEFT, MAX_DEPTH, PARENT, START, Tree, weights_row
+from .kd_tree import COMPLETE, END, LARGEST_LEAF, LEFT, MAX_DEPTH, PARENT, START, Tree, leaf_run, weights_row
 from .leaf_search import LeafSearch, new_leaf_search
 
 LISTED = -1  # in place of a walk's ancestor, where it goes through a list of candidates and not the tree
@@ -30,16 +30,17 @@ class PointSearch(NamedTuple):
     together: LeafSearch
 
 
-def new_point_search(tree: Tree, wanted: int, most_candidates: int) -> PointSearch:
-    size = len(tree.rows) + 1
+def new_point_search(tree: Tree, wanted: int, most_candidates: int, room: int) -> PointSearch:
+    """`room` is for the neighbours that one search meets."""
+    size = min(room, len(tree.rows)) + 1
     return PointSearch(
-        point=np.zeros(tree.boxes.shape[2]),
+        point=np.zeros(tree.weights.shape[1]),
         pending=np.empty(max(MAX_DEPTH + 2, most_candidates), np.int64),
         bounds=np.empty(MAX_DEPTH + 2),
-        block=np.empty(BLOCK),
+        block=np.empty(LARGEST_LEAF),
         smallest=np.empty(max(BLOCK, wanted)),
         positions=np.empty(size, np.int32),
-        distances=np.empty(size),
+        distances=np.empty(size + BLOCK),
         copies=np.empty(size, np.int32),
         effort=np.zeros(1, np.int64),
         together=new_leaf_search(tree),
@@ -74,13 +75,12 @@ def _next_run(
             node = pending[waiting]
             if bounds[waiting] > radius:
                 continue
-            start, end, first = widen(nodes[node, START]), widen(nodes[node, END]), widen(nodes[node, LEFT])
+            first = widen(nodes[node, LEFT])
             if bounds[waiting] < 0:
-                return start, start, end - start, reached, waiting
-            if first == ALL_EQUAL:
-                return start, start + 1, end - start, reached, waiting
+                return 0, 0, widen(nodes[node, END]) - nodes[node, START], reached, waiting
             if first < 0:
-                return start, end, 1, reached, waiting
+                start, end, copies = leaf_run(tree, node)
+                return start, end, copies, reached, waiting
             last = first + 1
         else:
             parent = widen(nodes[reached, PARENT])
@@ -108,14 +108,10 @@ def count_within(
     """How many points are within `radius`, exactly if that is fewer than `enough`.
 
     `home` is the point's own leaf or, for a point that is not in the tree, its group's root. If `listed`
-    is 0 or more, only that many positions in `search.pending` are looked at. `count` is where to start;
-    -1 means that nothing is counted yet, not even the home leaf.
+    is 0 or more, only that many positions in `search.pending` are looked at. `count` is where to start.
     """
     weights = tree.weights[weights_row(tree, home)]
     reached, waiting = _begin(search, home, listed)
-    if count >= 0 and listed < 0:
-        waiting = 0
-    count = max(count, 0)
     while count < enough:
         start, end, copies, reached, waiting = _next_run(tree, search, weights, radius, reached, waiting, True)
         if copies == 0:
@@ -131,20 +127,20 @@ def count_within(
 
 @helper
 def find_nearest(tree: Tree, search: PointSearch, home: int, listed: int, wanted: int) -> tuple[float, int]:
-    """The raw distance to the `wanted`-th nearest point, and how many entries of the search it filled.
+    """The raw distance to the `wanted`-th nearest point, and how many entries it logged, had there been room.
 
-    They hold every point within that distance, and some beyond.
+    They hold every point within that distance, and some beyond. The distance is NaN if too few points have the axes.
     """
     weights, smallest = tree.weights[weights_row(tree, home)], search.smallest
     reached, waiting = _begin(search, home, listed)
-    radius, found, ascending = np.inf, 0, fill_block(np.inf)
+    radius, found, met, ascending = np.inf, 0, 0, fill_block(np.inf)
     if wanted > BLOCK:
         for index in range(wanted):
             smallest[index] = np.inf
     while True:
         start, end, copies, reached, waiting = _next_run(tree, search, weights, radius, reached, waiting, False)
         if copies == 0:
-            return radius, found
+            return radius if met >= wanted else np.nan, found
         search.effort[0] += end - start
         for block in range(start, end, BLOCK):
             raw = run_distances(tree.coordinates, block, end, search.point, weights, tree.metric, radius)
@@ -155,10 +151,9 @@ def find_nearest(tree: Tree, search: PointSearch, home: int, listed: int, wanted
             while bits:
                 slot = first_bit(bits)
                 bits &= bits - 1
-                distance = search.block[slot]
-                search.positions[found], search.distances[found] = block + slot, distance
-                search.copies[found] = copies
-                found += 1
+                distance, entry = search.block[slot], min(found, len(search.copies) - 1)
+                search.positions[entry], search.distances[entry], search.copies[entry] = block + slot, distance, copies
+                found, met = found + 1, met + copies
                 for _ in range(min(copies, wanted)):
                     if wanted <= BLOCK:
                         ascending = insert_sorted(ascending, distance)

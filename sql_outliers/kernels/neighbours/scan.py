@@ -11,8 +11,8 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..jit.atomics import fetch_add
-from ..jit.compiled import helper, kernel, widen
-from ..jit.simd import BLOCK, align_stack, at_most, count_bits, first_bit, low_bits
+from ..jit.compiled import helper, kernel, spliced, widen
+from ..jit.simd import BLOCK, at_most, count_bits, first_bit, keep, load_block, square_root, store
 from . import metrics
 from .cutoff import Cutoff, level_of, offer
 from .distances import block_distances
@@ -26,6 +26,7 @@ COUNT, KTH, MEAN, NEIGHBOURS = range(4)
 
 from_raw, _to_raw = helper(metrics.from_raw), helper(metrics.to_raw)
 _JUST_UNDER = 1 - 1e-9  # Rows that tie with the cut-off must survive rounding.
+_LEAST_RADIUS = 1e-280  # Below it, squares lose their precision.
 
 
 class Goal(NamedTuple):
@@ -63,38 +64,39 @@ def _enclosing_diagonal(tree: Tree, leaf: int, needed: int) -> float:
 
 
 @helper
-def _clearing_radius(tree: Tree, goal: Goal, cutoff: Cutoff, group: int) -> float:
+def clearing_radius(goal: Goal, cutoff: Cutoff, group: int, metric: int) -> float:
+    """The raw radius within which enough points prove that a point is no outlier; -1 if there is none."""
     if goal.measure == COUNT:
         return goal.radius
-    return min(_to_raw(level_of(cutoff, group) * _JUST_UNDER, tree.metric), 1e308) if goal.prune else -1.0
-
-
-@helper
-def _leaf_mates(tree: Tree, search: PointSearch, leaf: int, inner: float, outer: float) -> tuple[int, int]:
-    """The leaf's points within each of two radii of the search, as bits."""
-    start, end = widen(tree.nodes[leaf, START]), widen(tree.nodes[leaf, END])
-    weights, within_inner, within_outer = tree.weights[weights_row(tree, leaf)], 0, 0
-    for block in range(start, end, BLOCK):
-        raw = block_distances(tree.coordinates, block, search.point, weights, tree.metric, outer)
-        within_inner |= (at_most(raw, inner) & low_bits(end - block)) << (block - start)
-        within_outer |= (at_most(raw, outer) & low_bits(end - block)) << (block - start)
-    return within_inner, within_outer
+    return min(_to_raw(float(level_of(cutoff, group)) * _JUST_UNDER, metric), 1e308) if goal.prune else -1.0
 
 
 @helper
 def _cleared_by_centre(tree: Tree, search: PointSearch, leaf: int, needed: int, radius: float) -> int:
-    """If enough points are near the leaf's centre, so is any point that is itself near enough to it."""
-    for axis in range(len(tree.coordinates)):
+    """The leaf's points that the triangle inequality clears, as bits.
+
+    If enough points are within a share of the radius from the leaf's centre, they are within the radius of any point
+    that is within the rest of it.
+    """
+    coordinates, weights = tree.coordinates, tree.weights[weights_row(tree, leaf)]
+    start, size = widen(tree.nodes[leaf, START]), widen(tree.nodes[leaf, END]) - tree.nodes[leaf, START]
+    for axis in range(len(coordinates)):
         search.point[axis] = tree.boxes[leaf, 0, axis] / 2 + tree.boxes[leaf, 1, axis] / 2
-    cleared, squared = 0, tree.metric not in (metrics.MANHATTAN, metrics.CHEBYSHEV)
-    for share in (0.5, 0.3):
-        inner, outer = share * share if squared else share, (1 - share) ** 2 if squared else 1 - share
-        core, around = _leaf_mates(tree, search, leaf, inner * radius * _JUST_UNDER, outer * radius)
-        if count_bits(core) < needed or radius < 1e-280:
+    for first in range(0, size, BLOCK):
+        store(
+            search.block, first, block_distances(coordinates, start + first, search.point, weights, tree.metric, radius)
+        )
+    low, high = (
+        keep(load_block(search.block, 0), size, np.nan),
+        keep(load_block(search.block, BLOCK), size - BLOCK, np.nan),
+    )
+    cleared, is_squared = 0, tree.metric not in (metrics.MANHATTAN, metrics.CHEBYSHEV)
+    for tenths in range(6, 0, -1):
+        share, rest = tenths / 10, 1 - tenths / 10
+        inner, outer = share * (share if is_squared else 1) * radius, rest * (rest if is_squared else 1) * radius
+        if count_bits(at_most(low, inner * _JUST_UNDER) | at_most(high, inner * _JUST_UNDER) << BLOCK) < needed:
             break
-        cleared = around
-        if count_bits(cleared) == tree.nodes[leaf, END] - tree.nodes[leaf, START]:
-            break
+        cleared = at_most(low, outer) | at_most(high, outer) << BLOCK
     return cleared
 
 
@@ -109,30 +111,33 @@ def _mean_distance(tree: Tree, search: PointSearch, needed: int, own: int) -> fl
 
 
 @helper
-def _rows_found(search: PointSearch, entries: int) -> int:
-    count = 0
-    for entry in range(entries):
-        count += search.copies[entry]
-    return count
-
-
-@helper
 def _keep_neighbours(tree: Tree, search: PointSearch, entries: int, kth: float, found: Found) -> tuple[int, int]:
+    if entries > len(search.copies):  # The log overflowed, so the caller must try again with more room.
+        fetch_add(found.sizes, 1, entries)
+        return 0, 0
     count = 0
     for entry in range(entries):
         distance = search.distances[entry]
         search.positions[count], search.copies[count] = search.positions[entry], search.copies[entry]
         search.distances[count] = distance
-        count += distance <= kth
+        count += not distance > kth
     start = fetch_add(found.sizes, 1, count)
     if start + count <= len(found.neighbours):
+        is_euclidean = tree.metric == metrics.EUCLIDEAN
+        for block in range(0, count if is_euclidean else 0, BLOCK):
+            store(search.distances, block, square_root(load_block(search.distances, block)))
+        neighbours, copies, distances = found.neighbours[start:], found.copies[start:], found.distances[start:]
         for entry in range(count):
-            found.neighbours[start + entry], found.copies[start + entry] = search.positions[entry], search.copies[entry]
-            found.distances[start + entry] = from_raw(search.distances[entry], tree.metric)
+            neighbours[entry], copies[entry], distance = (
+                search.positions[entry],
+                search.copies[entry],
+                search.distances[entry],
+            )
+            distances[entry] = distance if is_euclidean else from_raw(distance, tree.metric)
     return start, start + count
 
 
-@helper
+@spliced
 def _visit(
     tree: Tree,
     copy32: Float32Copy,
@@ -151,40 +156,44 @@ def _visit(
     group = widen(tree.nodes[home, GROUP])
     needed, counting = goal.needed[group], goal.measure == COUNT
     whole_leaf = visits.in_tree and size == tree.nodes[home, END] - tree.nodes[home, START]
-    radius = _clearing_radius(tree, goal, cutoff, group)
+    radius = clearing_radius(goal, cutoff, group, tree.metric)
     remaining = -1 if size == 64 else (1 << size) - 1
-    if whole_leaf and goal.prune and size >= needed:
+    if whole_leaf and goal.prune and size >= needed and radius > _LEAST_RADIUS:
         remaining &= ~_cleared_by_centre(tree, search, home, needed, radius)
-    filtered = len(copy32.norms) > 0 and remaining != 0
+    if not remaining:
+        return
+    filtered, clears = len(copy32.norms) > 0, counting or goal.prune
+    together = whole_leaf and not filtered and needed <= MOST_NEEDED and size > 1
     if filtered:
-        list_candidates(tree, copy32, lists, visits.coordinates, start, size, home, group, needed, counting, radius)
-    together = whole_leaf and not (filtered or counting or goal.prune) and needed <= MOST_NEEDED and size > 1
-    if together:
-        search_together(tree, search.together, home, needed)
+        list_candidates(tree, copy32, lists, visits.coordinates, start, remaining, home, needed, counting, radius)
+    elif together:
+        remaining = search_together(tree, search.together, home, remaining, needed, radius)
     while remaining:
-        query = first_bit(remaining)
-        remaining &= remaining - 1
-        listed, count = lists.sizes[query] if filtered else -2, -1
+        query, remaining = first_bit(remaining), remaining & (remaining - 1)
+        listed, count = lists.sizes[query] if filtered else -2, 0
         if listed == CLEARED:
             continue
         for axis in range(len(visits.coordinates)):
             search.point[axis] = visits.coordinates[axis, start + query]
         for entry in range(listed):
             search.pending[entry] = lists.positions[query, entry]
-        if counting or (goal.prune and listed < 0):
-            radius = _clearing_radius(tree, goal, cutoff, group)
-            if listed >= 0:
-                count = lists.certain[query]
-            elif whole_leaf:
-                count = count_bits(_leaf_mates(tree, search, home, radius, radius)[1])
-            if count < needed:
-                count = count_within(tree, search, home, listed, radius, needed, count)
+        latest_radius = clearing_radius(goal, cutoff, group, tree.metric)
+        if together and latest_radius == radius:
+            count = search.together.counts[query]
+        elif counting or (clears and listed < 0):
+            certain = lists.certain[query] if listed >= 0 else 0
+            count = count_within(tree, search, home, listed, latest_radius, needed, certain)
             if count >= needed:
                 continue
         value, first, last = float(count), 0, 0
         if not counting:
             shared, wants_entries = search.together, goal.measure == NEIGHBOURS
-            if together and shared.radii[query] < np.inf and shared.counts[query] * wants_entries < LOG_ROOM:
+            if (
+                together
+                and not clears
+                and shared.radii[query] < np.inf
+                and shared.counts[query] * wants_entries < LOG_ROOM
+            ):
                 kth, entries = take_from_leaf_search(tree, search, home, query, needed, wants_entries)
             else:
                 kth, entries = find_nearest(tree, search, home, listed, needed)
@@ -193,13 +202,16 @@ def _visit(
             )
             if goal.measure == NEIGHBOURS:
                 first, last = _keep_neighbours(tree, search, entries, kth, found)
-            elif kth == np.inf and _rows_found(search, entries) < needed:
+            elif np.isnan(kth):
                 value = np.nan  # Too few points have this one's axes.
         packed = fetch_add(found.sizes, 0, copies) if goal.prune else start + query
         for copy in range(copies):
             row = visits.rows[start + query + copy]
-            slot = packed + copy if goal.prune or goal.measure == NEIGHBOURS else widen(row)
-            found.rows[slot], found.values[slot] = row, value
+            slot = widen(row)
+            if goal.prune or goal.measure == NEIGHBOURS:
+                slot = packed + copy
+                found.rows[slot] = row
+            found.values[slot] = value
             if goal.measure == NEIGHBOURS:
                 found.extents[slot, 0], found.extents[slot, 1] = first, last
             if goal.sets_cutoff:
@@ -219,7 +231,6 @@ def scan(
     counter: Ints,
 ) -> None:
     """With pruning, results are packed. Without it they go in the queries' order or, for NEIGHBOURS, in the visits'."""
-    align_stack()
     stride = 1 + min(len(visits.homes) // 1000, 15)
     for _ in range(0, len(visits.homes), stride):
         first = fetch_add(counter, 0, stride)
@@ -228,7 +239,7 @@ def scan(
             group = widen(tree.nodes[home, GROUP])
             if visits.in_tree and goal.prune:
                 diagonal = _enclosing_diagonal(tree, home, goal.needed[group])
-                if diagonal <= _clearing_radius(tree, goal, cutoff, group):
+                if diagonal <= clearing_radius(goal, cutoff, group, tree.metric):
                     continue
             copies = end - start if visits.in_tree and tree.nodes[home, LEFT] == ALL_EQUAL else 1
             for run in range(start, end - copies + 1, QUERIES_AT_ONCE):

@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Floats, Ints, Mask, offsets_of, runs
 from ..rows import Rows
 from .float32_filter import QUERIES_AT_ONCE
-from .kd_tree import END, GROUP, LEFT, START, Tree, by_axis
+from .kd_tree import END, GROUP, START, Tree, by_axis
 
 
 class Visits(NamedTuple):
@@ -19,9 +19,10 @@ class Visits(NamedTuple):
     in_tree: bool
 
 
-def visit_leaves(tree: Tree, wanted_groups: Mask, widest_first: bool = False) -> Visits:
+def visit_leaves(tree: Tree, leaves: Ints, wanted_groups: Mask, widest_first: bool = False) -> Visits:
+    """Visits for the tree's own points."""
     nodes = tree.nodes
-    leaves = np.flatnonzero((nodes[:, LEFT] < 0) & wanted_groups[nodes[:, GROUP]])
+    leaves = leaves[wanted_groups[nodes[leaves, GROUP]]]
     if widest_first:
         leaves = leaves[np.argsort(-tree.diagonals[leaves])]
     return Visits(tree.coordinates, tree.rows, nodes[leaves, START], nodes[leaves, END], leaves, True)

@@ -35,13 +35,44 @@ def _fold_into(hashes: Ints, bits: Ints) -> None:
         hashes[row] = _mix((hashes[row] ^ bits[row]) + np.uint64(0x9E3779B97F4A7C15))
 
 
-def canonical_order(rows: Rows) -> Ints:
-    """Positions, still group after group, in an order of their hashes. Equal rows come together."""
+def _hashes(rows: Rows) -> Ints:
     hashes = np.zeros(rows.size, np.uint64)
     for column in rows.columns:
         unsigned_zeros: Floats = column + 0.0
         _fold_into(hashes, unsigned_zeros.view(np.uint64))
-    order, groups = np.argsort(hashes), len(rows.offsets) - 1
-    if groups == 1:
-        return order
-    return order[stable_order(runs(rows.offsets)[order])]
+    return hashes
+
+
+def _in_order_of(hashes: Ints, offsets: Ints) -> Ints:
+    order = np.argsort(hashes)
+    return order if len(offsets) == 2 else order[stable_order(runs(offsets)[order])]
+
+
+def canonical_order(rows: Rows) -> Ints:
+    """Positions, still group after group, in an order of their hashes. Equal rows come together."""
+    return _in_order_of(_hashes(rows), rows.offsets)
+
+
+def distinct_points(rows: Rows, weights: Floats | None) -> tuple[Rows, Ints | None, Ints | None]:
+    """The different points of each group, which of them each row is at, and how many rows each has.
+
+    The last two are None if the rows all differ. A column of weight 0 makes no difference.
+    """
+    keys = rows
+    if weights is not None and not weights.all():
+        group_of = runs(rows.offsets)
+        keys = rows._replace(columns=[x * (w > 0)[group_of] for x, w in zip(rows.columns, weights.T, strict=True)])
+    hashes = _hashes(keys)
+    if np.diff(np.sort(hashes)).all():  # Sorting values is several times quicker than finding their order.
+        return rows._replace(origins=None), None, None
+    order, is_first = _in_order_of(hashes, rows.offsets), np.zeros(rows.size + 1, bool)
+    is_first[rows.offsets] = True
+    is_first[1:-1] |= np.diff(hashes[order]) != 0
+    undecided = np.flatnonzero(~is_first)
+    for column in keys.columns:  # Different rows may share a hash.
+        is_first[undecided[column[order[undecided]] != column[order[undecided - 1]]]] = True
+    starts, point_of = np.flatnonzero(is_first), np.empty(rows.size, np.int64)
+    point_of[order] = np.cumsum(is_first[:-1]) - 1
+    examples = order[starts[:-1]]
+    points = Rows([column[examples] for column in rows.columns], np.searchsorted(starts, rows.offsets))
+    return points, point_of, np.diff(starts)
