@@ -3,9 +3,12 @@
 MOST_COLUMNS = 1_000
 MOST_COLUMNS_IN_A_SELF_JOIN = 100
 MOST_LIST_ITEMS = 8_192
+LONGEST_TEXT = 500  # bytes of a text value that are read in full
 MOST_K = 10_000
 MOST_LOF_K = 1_000
 MOST_LOOKBACK = 1_000_000  # a series' period times its history
+
+COORDINATES = (("latitude", 90), ("longitude", 360))  # in degrees, for haversine
 
 # Pairs of rows, for what runs as a self-join.
 MOST_PAIRS_COMPARED = 10**10

@@ -1,4 +1,3 @@
-import contextlib
 import json
 import os
 
@@ -10,9 +9,9 @@ import pytest
 from support import DATA
 
 import sql_outliers
-from sql_outliers.engines.duckdb import planning, sizing
+from sql_outliers.engines.duckdb import memory, routes, spool
 from sql_outliers.methods import METHODS
-from sql_outliers.planner.render import Sizing
+from sql_outliers.planner.plain import has_plain_sql
 
 os.environ["PLOOMBER_STATS_ENABLED"] = os.environ["PLOOMBER_VERSION_CHECK_ENABLED"] = "false"  # JupySQL's
 
@@ -41,12 +40,6 @@ def postgres():
         yield connection
 
 
-def _spooling_if_allowed(*arguments):
-    with contextlib.suppress(sql_outliers.OutlierError):
-        return sizing.size_up(*arguments)
-    return Sizing()
-
-
 def pytest_generate_tests(metafunc):
     if "con" in metafunc.fixturenames and (mark := metafunc.definition.get_closest_marker("hosts")):
         metafunc.parametrize("con", mark.args, indirect=True)
@@ -58,9 +51,11 @@ def pytest_collection_modifyitems(items):
 
 def _is_worth_running(con="duckdb", form=None, name=None, **_):
     """Plain SQL has only some forms, and chooses its own algorithm."""
-    if form and con in hosts.PLAIN and (not METHODS[form[0]].without_python or "algorithm" in form[1]):
+    if form and con in hosts.PLAIN and (not has_plain_sql(METHODS[form[0]]) or "algorithm" in form[1]):
         return False
-    quotes_like_another_host = con in ("spooled", "apsw", "plain_duckdb") and name and name.isidentifier() and form
+    quotes_like_another_host = (
+        con in ("spooled", "reread", "apsw", "plain_duckdb") and name and name.isidentifier() and form
+    )
     return not quotes_like_another_host
 
 
@@ -68,12 +63,14 @@ def _is_worth_running(con="duckdb", form=None, name=None, **_):
 def con(request):
     """A connection to the shared DuckDB, in a schema of its own; or another host, for a test marked `on` it."""
     host = getattr(request, "param", "duckdb")
-    if host == "reread":  # As if no table were small enough to store.
-        request.getfixturevalue("monkeypatch").setattr(sizing, "_CELLS_WORTH_A_COLUMN", 0)
+    patch = request.getfixturevalue("monkeypatch").setattr
+    if host == "reread":  # As if every table were large.
+        patch(routes, "FEWEST_CELLS_TO_REREAD", 0)
+        patch(routes, "FEWEST_ROWS_FOR_SQL", 0)
     if host == "spooled":  # As if no table fitted in memory, other than for all_rows, which needs it to.
-        for name in ("_A_VALUE", "_A_VALUE_OF_A_WHOLE_TABLE"):
-            request.getfixturevalue("monkeypatch").setattr(sizing, name, 2**60)
-        request.getfixturevalue("monkeypatch").setattr(planning, "size_up", _spooling_if_allowed)
+        patch(memory, "fits", lambda call, *_: call.all_rows and not getattr(call, "sql_aggregates", None))
+        patch(memory, "most_values", lambda _: 40)
+        patch(spool, "_BYTES_A_WRITE", 0)
     database = request.getfixturevalue("database" if host in ("duckdb", "reread", "spooled") else "bare_database")
     with database.cursor() as cursor:
         cursor.execute("CREATE SCHEMA test; USE test")

@@ -2,17 +2,15 @@
    `places` and `types` give each user's name its new one and its type. #}
 {% set double = 'DOUBLE' %}
 {% set infinity = "CAST('Infinity' AS DOUBLE)" %}
-{% set not_materialized, inlined = '', '' %}
+{% set not_materialized = '' %}
 
 {# Spark computes a step again wherever it is named, and may round differently each time. So the engine runs what
    lies between these marks by itself, perhaps through Python, and keeps the rows on the executors' disks. #}
-{% macro stage(name, function, arguments) %}{{ mark }}{{ [name, function, arguments] | json }}{{ mark }}{{ caller() }}{{ mark }}{% endmacro %}
-{% macro stored(name) %}{{ stage(name, none, {}, caller=caller) }}{% endmacro %}
-{% macro indexed(name) %}{{ engine.step(name, caller=caller) }}{% endmacro %}
+{% macro stage(name, function, first=false) %}{{ 'WITH' if first else ',' }} {{ mark }}{{ [name, function] | json }}{{ mark }}{{ caller() }}{{ mark }}{% endmacro %}
+{% macro stored(name, comment, first=false) %}{{ stage(name, none, first, caller=caller) }}{% endmacro %}
+{% macro indexed(name, comment) %}{{ engine.step(name, comment, caller=caller) }}{% endmacro %}
 
 {% macro column(table, name) %}{{ table }}.{{ places[name.lower()] }}{% endmacro %}
-{% macro type_of(name) %}{{ types[name.lower()] | literal }}{% endmacro %}
-{% macro row_type(names) %}({% for name in names %}{{ types[name.lower()] }}{{ ', ' if not loop.last }}{% endfor %}){% endmacro %}
 
 {% macro number(value, name) -%}
 coalesce({{ {
@@ -29,10 +27,12 @@ coalesce({{ {
 {% macro fail(message, type) %}raise_error(concat('sql_outliers: ', {{ message }})){% endmacro %}
 {% macro at_highest(value, key, table, condition) %}max_by({{ value }}, {{ key }}) FILTER (WHERE {{ condition }}){% endmacro %}
 
-{# Only one rare sentence is worded in SQL, and its values are stored ones. #}
-{% macro rounded(value, scale) %}regexp_replace(CAST({{ value }} AS STRING), '[.]0$', ''){% endmacro %}
-{% macro time_shown(value, type) -%}
-ELSE left(CAST(timestampadd(SECOND, CAST({{ value }} AS BIGINT), TIMESTAMP_NTZ '1970-01-01') AS STRING), if({{ type }} = 'DATE', 10, 19))
+{# Spark runs a Python function on every row, whatever CASE says, so the function is told which to word. #}
+{% macro range_reason(request, names) -%}
+_sql_outliers_reasons(
+            {{ request | literal }}, array({% for name in names %}{{ types[name.lower()] | literal }}{{ ', ' if not loop.last }}{% endfor %}), coalesce(is_outlier, false),
+            CAST(blame AS BIGINT), coalesce(noted, false), x, origin + centre, low, high
+        )
 {%- endmacro %}
 
 {% macro unpivoted(table, count) %}
@@ -41,8 +41,8 @@ ELSE left(CAST(timestampadd(SECOND, CAST({{ value }} AS BIGINT), TIMESTAMP_NTZ '
 
 {# percentile() is exact, but holds a group's values in one task. The approximate one is sure to be within 0.01% of the
    rows, so values outside brackets five times as wide are first moved onto them. That moves no wanted rank. #}
-{% macro quantiles(table, keys, wanted) %}
-{% set x, fractions = (wanted.values() | first)[0], wanted.values() | map('last') | list %}
+{% macro quantiles(table, keys, wanted, bracketed=false, sorts=false) %}
+{% set x, fractions = 'x', wanted.values() | list %}
 {% set by_keys = 'GROUP BY ' ~ keys | join(', ') if keys else '' %}
     SELECT {{ keys | leading }}coalesce(sum(copies), 0) AS rows{% for name in wanted %},
         percentile(moved, array({{ fractions | join(', ') }}), copies)[{{ loop.index0 }}] AS {{ name }}{% endfor %}
@@ -57,38 +57,33 @@ ELSE left(CAST(timestampadd(SECOND, CAST({{ value }} AS BIGINT), TIMESTAMP_NTZ '
                 {% endfor %}
                 ELSE ends[{{ 2 * fractions | length - 1 }}]
             END AS moved
-            FROM {{ table }} JOIN (
+            FROM {{ table }} AS known JOIN (
                 SELECT {{ keys | leading }}count(*) AS size,
                     percentile_approx({{ x }}, array({% for fraction in fractions %}{{ fraction }} - 0.0005, {{ fraction }} + 0.0005{{ ', ' if not loop.last }}{% endfor %}), 10000) AS ends
                 FROM {{ table }}
                 {{ by_keys }}
-            ) AS brackets ON {% for key in keys %}{{ engine.same(table ~ '.' ~ key, 'brackets.' ~ key) }} AND {% endfor %}true
+            ) AS brackets ON {{ engine.same_keys('known', 'brackets', keys) }}
         )
         GROUP BY {{ keys | leading }}moved
     )
     {{ by_keys }}
 {%- endmacro %}
 
-{# Steps that give each of a table's rows its `place` by score. One window over them all would run in one task. #}
-{% macro placed(table) %}
-{% call stored('all_scores') %}SELECT * FROM {{ table }}{% endcall %},
-score_counts AS (
-    SELECT score, count(*) AS ties, floor(1024 * log2(least(greatest(score, 1e-300), 1e300))) AS band
+{# Steps that end in `placed`, which gives each of a table's rows its `place` by score. One window would run in one task. #}
+{% macro placed(table, score) %}
+{% call stored('all_scores', '') %}SELECT * FROM {{ table }}{% endcall %}
+{% call engine.step('score_counts', 'Scores are ranked within narrow bands.') %}
+    SELECT {{ score }}, count(*) AS ties, floor(1024 * log2(least(greatest({{ score }}, 1e-300), 1e300))) AS band
     FROM all_scores
-    WHERE score IS NOT NULL
-    GROUP BY score
-),
-score_places AS (
-    SELECT score, above + sum(ties) OVER (PARTITION BY band ORDER BY score DESC) - ties + 1 AS place
+    WHERE {{ score }} IS NOT NULL
+    GROUP BY {{ score }}
+{% endcall %}
+{% call engine.step('score_places', 'The bands above come first.') %}
+    SELECT {{ score }}, above + sum(ties) OVER (PARTITION BY band ORDER BY {{ score }} DESC) - ties + 1 AS place
     FROM score_counts
     JOIN (SELECT band, sum(sum(ties)) OVER (ORDER BY band DESC) - sum(ties) AS above FROM score_counts GROUP BY band) USING (band)
-),
-placed_scores AS (SELECT * FROM all_scores LEFT JOIN score_places USING (score)),
+{% endcall %}
+{% call engine.step('placed', 'Each row with its place.') %}
+    SELECT * FROM all_scores LEFT JOIN score_places USING ({{ score }})
+{% endcall %}
 {% endmacro %}
-
-{% macro list(x) %}collect_list({{ x }}){% endmacro %}
-{% macro item(list, position) %}try_element_at({{ list }}, CAST({{ position }} AS INTEGER)){% endmacro %}
-{% macro length(list) %}size({{ list }}){% endmacro %}
-{% macro slice(list, first, last) %}slice({{ list }}, {{ first }}, CAST({{ last }} - {{ first }} + 1 AS INTEGER)){% endmacro %}
-{% macro position(list, x) %}nullif(array_position({{ list }}, {{ x }}), 0){% endmacro %}
-{% macro compute(name, options, numbers) %}_sql_outliers_compute({{ name | literal }}, {{ options | json | literal }}, {{ numbers }}){% endmacro %}

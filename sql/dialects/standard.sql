@@ -1,38 +1,52 @@
-{# What templates may ask of an engine, as engine.NAME, in standard SQL. A dialect's file replaces what differs.
-   It must add `number`, `type_of`, `rounded`, `time_shown` and `fail`. #}
+{# What templates may ask of an engine, as engine.NAME, in standard SQL. A dialect's file replaces what differs, and
+   must add `number` and `fail`. `namespace` is set where our functions are registered; without it the SQL is plain. #}
 {% set double = 'DOUBLE PRECISION' %}
-{% set not_materialized = 'NOT MATERIALIZED ' %}
-{# For a cheap step that only an engine that works a row at a time would store. #}
-{% set inlined = not_materialized %}
 {% set infinity = "CAST('Infinity' AS DOUBLE PRECISION)" %}
 {% set no_limit = 'NULL' %}
-{% set first_steps = '' %}
-{# Whether a few outliers are joined back to a second read of the source by value, so that no row needs a number. #}
-{% set reads_twice = false %}
+{% set opening = 'WITH' %}
+{% set not_materialized = 'NOT MATERIALIZED ' %}
+{# Whether a row's key can be dropped again without knowing the names of the other columns. #}
+{% set can_drop_key = true %}
+{# Whether reading one column of a step costs only that column. #}
+{% set scans_columns = false %}
 {% set has_deviation = true %}
-{% set python_steps = dialect %}
-{% set mad = none %}
+{% set mad = false %}
 {# Ends a subquery whose values would otherwise be computed again wherever they are named. #}
 {% set once = '' %}
-{# How many branches may each read one step. SQLite copies a step's text wherever it is named. #}
-{% set most_rereads = 4 %}
 
-{% macro step(name, hint='') %}
-{{ name }} AS {{ hint }}(
+{# A named step. Each but the first follows straight on from the one before. #}
+{% macro step(name, comment, first=false, hint='') %}
+{{ engine.opening if first else ',' }} {{ name }} AS {{ hint }}(  -- {{ comment }}
 {{ caller().rstrip() }}
 )
 {%- endmacro %}
 {# A step that is computed once. #}
-{% macro stored(name) %}{{ step(name, 'MATERIALIZED ', caller=caller) }}{% endmacro %}
+{% macro stored(name, comment, first=false) %}{{ step(name, comment, first, 'MATERIALIZED ', caller=caller) }}{% endmacro %}
 {# A step that is computed again wherever it is named. #}
-{% macro reread(name) %}{{ step(name, engine.not_materialized, caller=caller) }}{% endmacro %}
+{% macro reread(name, comment, first=false) %}{{ step(name, comment, first, engine.not_materialized, caller=caller) }}{% endmacro %}
 {# A step that an engine that works a row at a time must store, to join to it. #}
-{% macro indexed(name) %}{{ engine.stored(name, caller=caller) }}{% endmacro %}
+{% macro indexed(name, comment) %}{{ engine.stored(name, comment, caller=caller) }}{% endmacro %}
+{# A cheap step that such an engine must not store. #}
+{% macro inlined(name, comment) %}{{ engine.reread(name, comment, caller=caller) }}{% endmacro %}
 
+{# A table's step, in which each row has an _outlier_key. Without a key of its own, it is read only once. #}
+{% macro keyed(role, table, first=false) %}
+{% if table.key %}
+{% call engine.reread(role, 'The table, with the key of each row.', first) %}
+    SELECT {{ engine.whole_row(table.relation, table.key ~ ' AS _outlier_key, ') }}
+{% endcall %}
+{% else %}
+{% call engine.stored(role, 'The table, read once, with a number for each row.', first) %}
+    SELECT {{ engine.whole_row(table.relation, 'row_number() OVER () AS _outlier_key, ') }}
+{% endcall %}
+{% endif %}
+{% endmacro %}
+{% macro whole_row(relation, before) %}{{ before }}* FROM {{ relation }}{% endmacro %}
 {% macro column(table, name) %}{{ table }}.{{ name | identifier }}{% endmacro %}
-
-{# For a kernel, which can take a column of lists from an engine that has them. #}
-{% macro number_or_list(value, name, keyed) %}{{ engine.number(value, name) }}{% endmacro %}
+{# The FROM clause in which `column` finds these columns. #}
+{% macro chosen(role, names) %}{{ role }}{% endmacro %}
+{# A row_id that no row of the source has. #}
+{% macro reference_id(table, in_sql) %}{{ '-1 - _outlier_key' if table.key else '-row_number() OVER ()' }}{% endmacro %}
 
 {# A point holds NaN for a missing value. NaN equals itself, and is above every number. #}
 {% macro is_missing(x) %}({{ x }} = 'NaN'){% endmacro %}
@@ -46,10 +60,10 @@
 {# A value that later steps join on. #}
 {% macro key(value) %}{{ value }}{% endmacro %}
 {% macro same(left, right) %}{{ left }} IS NOT DISTINCT FROM {{ right }}{% endmacro %}
-{% macro same_number(left, right) %}{{ left }} = {{ right }}{% endmacro %}
-{% macro same_group(left, right, count) -%}
-{{ each(engine.same(left ~ '.g#', right ~ '.g#'), count, ' AND ') or 'true' }}
+{% macro same_keys(left, right, keys) -%}
+{% for key in keys %}{{ engine.same(left ~ '.' ~ key, right ~ '.' ~ key) }}{{ ' AND ' if not loop.last }}{% else %}true{% endfor %}
 {%- endmacro %}
+{% macro same_group(left, right, count) %}{{ same_keys(left, right, several('g#', count)) }}{% endmacro %}
 
 {# Neither may be given a NULL. #}
 {% macro greatest(values) %}greatest({{ values | join(', ') }}){% endmacro %}
@@ -58,6 +72,8 @@
 {% macro quotient(whole, divisor) %}({{ whole }}) / ({{ divisor }}){% endmacro %}
 {% macro concat(parts) %}{{ parts | join(' || ') }}{% endmacro %}
 {% macro two_places(value) %}printf('%.2f', CAST({{ value }} AS {{ engine.double }})){% endmacro %}
+{% macro printed(value, digits) %}printf('%.{{ digits }}g', {{ value }}){% endmacro %}
+{% macro infinity_shown(value) %}CASE WHEN {{ value }} > 0 THEN 'Infinity' ELSE '-Infinity' END{% endmacro %}
 
 {# The value at a position that counts from 1. #}
 {% macro pick(position, values) -%}
@@ -66,26 +82,23 @@ CASE {{ position }}{% for value in values %} WHEN {{ loop.index }} THEN {{ value
 
 {# How many decimal places give about four digits of a value or of its scale, whichever is finer. #}
 {% macro places(value, scale) -%}
-{% set size = engine.least(['abs(' ~ value ~ ')', 'abs(' ~ scale ~ ')', '1e9']) %}
+{% set size = engine.least((['abs(' ~ value ~ ')', 'abs(' ~ scale ~ ')'] | unique | list) + ['1e9']) %}
 CAST({{ engine.least([engine.greatest(['3 - floor(log10(' ~ size ~ ' + 1e-300))', 0]), 300]) }} AS INTEGER)
 {%- endmacro %}
 
-{# A value of a column of the given type, as a reader would write it. #}
-{% macro shown(value, scale, type) -%}
+{# A finite value of a column of the given `type`, as a reader would write it. reasons/display.py is the same in Python. #}
+{% macro shown(value, scale) -%}
 CASE
-        WHEN {{ engine.is_infinite(value) }} THEN CASE WHEN {{ value }} > 0 THEN 'Infinity' ELSE '-Infinity' END
-        WHEN abs({{ value }}) > 9e12 OR substr({{ type }}, 1, 5) NOT IN ('DATE', 'TIME', 'TIME ', 'TIME_', 'TIMES', 'INTER')
-            THEN {{ engine.rounded(value, scale) }}
-        {{ engine.time_shown(value, type) }}
-    END
+            WHEN abs({{ value }}) > 9e12 OR substr(type, 1, 5) NOT IN ('DATE', 'TIME', 'TIME ', 'TIME_', 'TIMES', 'INTER')
+                THEN {{ engine.rounded(value, scale) }}
+            {{ engine.time_shown(value, 'type') }}
+        END
 {%- endmacro %}
 
 {% macro mean(x) %}sum({{ x }}) / count(*){% endmacro %}
 {# What follows an aggregate's name, for it to take only the rows that meet a condition. #}
 {% macro among(x, condition) %}({{ x }}) FILTER (WHERE {{ condition }}){% endmacro %}
-{% macro deviation(x, condition='') %}stddev_samp{{ engine.among(x, condition) if condition else '(' ~ x ~ ')' }}{% endmacro %}
-{# For an engine whose deviation fails where a square overflows. #}
-{% macro squarable(x) %}CASE WHEN {{ x }} BETWEEN -1e140 AND 1e140 THEN {{ x }} ELSE sign({{ x }}) * 1e140 END{% endmacro %}
+{% macro deviation(x, over='') %}stddev_samp({{ x }}){{ over }}{% endmacro %}
 {% macro quantile(x, fraction, fractions) %}percentile_cont({{ fraction }}) WITHIN GROUP (ORDER BY {{ x }}){% endmacro %}
 
 {# An aggregate: the value in the row with the highest key, among a table's rows that meet a condition. #}
@@ -93,29 +106,28 @@ CASE
 (SELECT {{ value }} FROM {{ table }} WHERE {{ condition }} ORDER BY {{ key }} DESC LIMIT 1)
 {%- endmacro %}
 
-{# A query of (keys.., rows, names..). `wanted` maps each name to a column without NULLs and a fraction. #}
-{% macro quantiles(table, keys, wanted) %}
-    SELECT {{ keys | leading }}count(*) AS rows{% for name, (x, fraction) in wanted.items() %},
-        {{ engine.quantile(x, fraction, wanted.values() | selectattr(0, 'eq', x) | map('last') | list) }} AS {{ name }}{% endfor %}
+{# A query of (keys.., rows, names..), where `wanted` maps each name to a fraction of the table's x, which has no NULL.
+   `bracketed` names a sample of the table, for an engine that can use one. `sorts` says that they may not fit in memory. #}
+{% macro quantiles(table, keys, wanted, bracketed=false, sorts=false) %}
+    SELECT {{ keys | leading }}count(*) AS rows{% for name, fraction in wanted.items() %}, {{ engine.quantile('x', fraction, wanted.values() | list) }} AS {{ name }}{% endfor %}
 
-    FROM {{ table }}{{ '\n    GROUP BY ' ~ keys | join(', ') if keys }}
+    FROM {{ table }} AS known{{ ' GROUP BY ' ~ keys | join(', ') if keys }}
 {%- endmacro %}
 
-{# A query of (keys.., rows, test): a method's `compute` of each group's x. #}
-{% macro computed(name, options, table, keys) %}
-    SELECT {{ keys | leading }}count(*) AS rows, {{ engine.compute(name, options, engine.list('x')) }} AS test
-    FROM {{ table }}{{ '\n    GROUP BY ' ~ keys | join(', ') if keys }}
+{# The values at the two places next to a fraction share it between them. #}
+{% macro interpolated(x, place, fraction) %}{% set share = '1 - abs(' ~ place ~ ' - 1 - (size - 1) * ' ~ fraction | literal ~ ')' %}sum({{ x }} * ({{ share }})) FILTER (WHERE {{ share }} > 0){% endmacro %}
+
+{# The same by sorting, which needs no aggregate that holds a group's values. #}
+{% macro sorted_quantiles(table, keys, wanted) %}
+{% set within = 'PARTITION BY ' ~ keys | join(', ') ~ ' ' if keys else '' %}
+    SELECT {{ keys | leading }}count(*) AS rows{% for name, fraction in wanted.items() %},{{ ' ' if loop.first else '\n        ' }}{{ interpolated('x', 'place', fraction) }} AS {{ name }}{% endfor %}
+
+    FROM (SELECT *, count(*) OVER ({{ within | trim }}) AS size, row_number() OVER ({{ within }}ORDER BY x ASC) AS place FROM {{ table }}){{ ' GROUP BY ' ~ keys | join(', ') if keys }}
 {%- endmacro %}
 
-{# A query of (keys.., low1.., high1..): each column's ends, less its max(1, N / 100) lowest and highest values. #}
-{% macro inner_ends(table, keys, count) %}
-{% set within = 'PARTITION BY ' ~ keys | join(', ') if keys else '' %}
-{% set pulled = engine.greatest([1, engine.quotient('known#', 100)]) %}
-    SELECT {{ keys | leading }}{{ each('min(x#) FILTER (WHERE place# > ' ~ pulled ~ ') AS low#, max(x#) FILTER (WHERE place# <= known# - ' ~ pulled ~ ') AS high#', count, ',\n        ') }}
-    FROM (
-        SELECT *, {{ each('row_number() OVER (' ~ within ~ ' ORDER BY x# ASC NULLS LAST) AS place#, count(x#) OVER (' ~ within ~ ') AS known#', count, ',\n            ') }}
-        FROM {{ table }}
-    ) AS sorted_values{{ '\n    GROUP BY ' ~ keys | join(', ') if keys }}
+{# A query of (key, median1..), from the table's c1... #}
+{% macro medians(table, key, count) %}
+    SELECT {{ key }}, {{ each(engine.quantile('c#', 0.5, [0.5]) ~ ' AS median#', count) }} FROM {{ table }} GROUP BY {{ key }}
 {%- endmacro %}
 
 {# A query of (row_id, distance): for each of `queries`, the k-th distance to the `baseline` rows that meet
@@ -123,26 +135,15 @@ CASE
 {% macro nearest(queries, baseline, condition, distance, k, aggregate, scans) %}
 {% set combined = 'sum(distance) / ' ~ k if aggregate == 'mean' else 'max(distance)' %}
 {% if scans %}
-    SELECT row_id, (
-        SELECT {{ combined }}
-        FROM (
-            SELECT {{ distance }} AS distance
-            FROM {{ baseline }} AS baseline
-            WHERE {{ condition }}
-            ORDER BY distance ASC
-            LIMIT {{ k }}
-        ) AS nearest_rows
-    ) AS distance
-    FROM {{ queries }} AS queries
+    SELECT row_id, (SELECT {{ combined }} FROM (
+        SELECT {{ distance }} AS distance
+        FROM {{ baseline }} AS baseline WHERE {{ condition }} ORDER BY distance ASC LIMIT {{ k }}
+    ) AS nearest) AS distance FROM {{ queries }} AS queries
 {%- else %}
-    SELECT row_id, {{ combined }} AS distance
-    FROM (
-        SELECT queries.row_id, {{ distance }} AS distance,
-            row_number() OVER (PARTITION BY queries.row_id ORDER BY {{ distance }} ASC) AS place
+    SELECT row_id, {{ combined }} AS distance FROM (SELECT *, row_number() OVER (PARTITION BY row_id ORDER BY distance ASC) AS place FROM (
+        SELECT queries.row_id, {{ distance }} AS distance
         FROM {{ queries }} AS queries JOIN {{ baseline }} AS baseline ON {{ condition }}
-    ) AS ranked_pairs
-    WHERE place <= {{ k }}
-    GROUP BY row_id
+    ) AS pairs) AS ranked_pairs WHERE place <= {{ k }} GROUP BY row_id
 {%- endif %}
 {% endmacro %}
 

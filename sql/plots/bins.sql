@@ -1,6 +1,6 @@
 {# How many finite points lie in each bin. `grids` gives each axis's start, bin width and bins; beyond it is -1 or that number. #}
 {% include 'plots/points.sql' %}
-binned_points AS (
+{% call engine.step('binned_points', 'Each with its bin.') %}
     SELECT
     {% for start, width, count in grids %}
         {% set place = '(x' ~ loop.index ~ ' - ' ~ start | literal ~ ') / ' ~ width | literal ~ ' + 1' %}
@@ -8,5 +8,6 @@ binned_points AS (
     {% endfor %}
     FROM points
     WHERE {{ each(engine.is_finite('x#'), m, ' AND ') }}
-)
+{% endcall %}
+
 SELECT {{ each('bin#', m) }}, count(*) AS rows FROM binned_points GROUP BY {{ each('bin#', m) }}

@@ -1,5 +1,6 @@
-{# The start of a question about the points alone. #}
-{% import 'frame/pieces.sql' as pieces with context %}
-{% set numbered = not engine.reads_twice %}
-WITH
-{% include 'frame/points.sql' %}
+{# The start of a question about the points alone. They are read once, so they need no key. #}
+{% call engine.step('points', 'The chosen columns, as numbers.', first=true) %}
+    SELECT {% for name in call.columns %}{{ engine.number(engine.column('source', name), name) }} AS x{{ loop.index }}{{ ',\n        ' if not loop.last }}{% endfor %}
+
+    FROM {{ source.relation }} AS source
+{% endcall %}

@@ -1,6 +1,6 @@
-"""What an engine hands to a kernel, and what it gets back."""
+"""The points that an engine hands to a method."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -10,8 +10,20 @@ import numpy as np
 from ..kernels.arrays import Floats, Ints, Mask
 from ..kernels.rows import Rows
 
-# In place of a number of baseline rows, for a row that has nothing to be compared on.
-PLACELESS, ALL_MISSING = -1, -2
+
+class Axes(NamedTuple):
+    """What each of a point's values is."""
+
+    names: Sequence[str] = ()  # as a reason gives it, such as e[17] for an item of a list
+    types: Sequence[str] = ()  # as SQL names it
+    source_columns: Sequence[str] = ()
+
+
+class Scales(NamedTuple):
+    """Each array has a row for each group and a column for each axis."""
+
+    weights: Floats  # what a difference is multiplied by; 0 where the baseline is constant
+    constants: Floats  # the baseline's value there
 
 
 @dataclass(frozen=True)
@@ -20,35 +32,32 @@ class Batch:
 
     rows: Rows
     is_source: Mask | None  # None without a reference
-    weights: Floats | None  # groups x columns: what a difference is multiplied by
     threads: int
+    ids: Ints | None = None  # They rise in the source's order. Without them, a row's position is its id.
+    axes: Axes = Axes()
+    scales: Scales | None = None
     # For one group whose other rows are elsewhere, and are too far from the wanted rows to matter:
     wanted: Mask | None = None  # the rows to judge
     populations: Mapping[tuple[int, ...], int] | None = None  # by set of columns, how many baseline rows have them
     cleared: int = 0  # how many of the source's other rows were found normal
 
+    @property
+    def weights(self) -> Floats | None:
+        return self.scales.weights if self.scales else None
+
     @cached_property
     def is_counted(self) -> Mask:
-        """Which rows the findings must account for."""
+        """Which rows the answer must account for."""
         masks = [mask for mask in (self.is_source, self.wanted) if mask is not None]
         return np.logical_and.reduce(masks) if masks else np.broadcast_to(True, self.rows.size)
 
+    @property
+    def source_size(self) -> int:
+        is_whole = self.is_source is None and self.wanted is None
+        return self.cleared + (self.rows.size if is_whole else int(self.is_counted.sum()))
 
-class Findings(NamedTuple):
-    """One entry for each row that may be flagged, and a few that stand for all the others."""
+    def ids_at(self, positions: Ints) -> Ints:
+        return positions if self.ids is None else self.ids[positions]
 
-    rows: Ints  # positions in the batch
-    scores: Floats  # NaN where the row cannot be judged
-    tallies: Ints  # how many source rows the entry stands for
-    baseline_rows: Ints  # how many rows it was judged against
-    details: Floats  # one more number, whose meaning is the method's
-    explained: Mask  # whether it may be flagged, and so has the fields below
-    blame: Ints  # the column farthest from what was expected; -1 for none
-    values: Floats  # what that column holds
-    expected: Floats
-    lows: Floats  # its normal range, where the method has one
-    highs: Floats
-
-    def where(self, chosen: Mask | Ints) -> "Findings":
-        positions = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
-        return Findings._make(field[positions] for field in self)
+    def points_at(self, positions: Ints, axes: Sequence[int]) -> Floats:
+        return np.array([self.rows.columns[axis][positions] for axis in axes]).T

@@ -1,114 +1,101 @@
-"""Runs a method over a batch: missing values, Infinity, the reference and the cut-off, once for all."""
-
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+"""From a batch of points to a result: scale, score, decide, rank, and explain."""
 
 import numpy as np
 
+from ..errors import OutlierError
 from ..kernels.arrays import Floats, Ints, Mask
-from ..kernels.neighbours.cutoff import Cutoff, fixed_cutoff, reaches, top_cutoff
-from ..kernels.rows import Locate
-from .batch import ALL_MISSING, PLACELESS, Batch, Findings
-from .findings import combine, entries
-from .missing_values import Subspace, find_irregular, split_into_subspaces, subspace_with_missing
-from .model import Expectation, Model, Queries, Scores
+from ..reasons import wording
+from ..reasons.explain import NOVEL, Cells, explain_ranges, explain_scores, explain_skips
+from ..runtime.threads import side_by_side, worth_using
+from .batch import Batch
+from .findings import Findings, Scored, Skipped, blank_findings, join_findings
+from .kinds import PointMethod, RangeMethod
+from .outcome import Outcome, Sparse, Tally
+from .scaling import with_scales
+from .verdicts import ranks_within, source_order, top_n, worst_first
 
 
-@dataclass(frozen=True)
-class Request:
-    all_rows: bool
-    n: int | None = None
-    per_group: bool = False
-    threshold: float | None = None
-
-    @classmethod
-    def for_top_n(cls, options: Mapping[str, Any]) -> "Request":
-        return cls(options["all_rows"], options["n"], options["per_group"], options["threshold"])
+def judge_points(call: PointMethod, batch: Batch) -> Outcome:
+    batch = with_scales(batch, call.scale)
+    return conclude(call, batch, call.score(batch))
 
 
-def judge(
-    batch: Batch, request: Request, fit: Callable[[Subspace], Model], locate: Locate | None = None, holes: bool = False
-) -> Findings:
-    """`holes` says that the model takes rows with missing values, unless they must be located."""
-    if request.n is None:
-        cutoff = fixed_cutoff(request.threshold or 0.0)
-    else:
-        cutoff = top_cutoff(request.n, batch.rows.group_sizes, request.per_group)
-    irregular = find_irregular(batch)
-    parts = []
-    if irregular.missing:
-        parts.append(_unscored(batch, irregular.infinite, np.inf, 0))
-        parts.append(_unscored(batch, irregular.empty, np.nan, ALL_MISSING))
-    subspaces: Iterable[Subspace] = split_into_subspaces(
-        batch, irregular, locate, judge_reference=request.n is not None
+def conclude(call: PointMethod, batch: Batch, scored: Scored) -> Outcome:
+    """The result of a batch that holds all of a call's groups."""
+    check_some_row_was_judged(call, batch.source_size - len(scored.skipped.rows), scored.skipped)
+    return describe(call, batch, with_top_n(call, batch, scored))
+
+
+def check_some_row_was_judged(call: PointMethod, judged: int, skipped: Skipped) -> None:
+    """If not, the row with the most others to compare it with says why."""
+    if not call.all_rows and not judged and len(skipped.rows):
+        best = skipped.baseline_rows.argmax(axis=0, keepdims=True)
+        [reason] = explain_skips(call.skip_reasons, skipped.baseline_rows[best], skipped.highest[best])
+        raise OutlierError(wording.NOTHING_JUDGED.format(reason=reason))
+
+
+def with_top_n(call: PointMethod, batch: Batch, scored: Scored) -> Scored:
+    if not call.n:
+        return scored
+    return scored._replace(findings=scored.findings._replace(flagged=top_n(scored, batch, call.n, call.per_group)))
+
+
+def describe(call: PointMethod, batch: Batch, scored: Scored) -> Outcome:
+    """The result's columns: the flagged rows, worst first, or with all_rows every row in the source's order."""
+    findings, skipped = scored.findings, scored.skipped
+    highest: Floats = np.broadcast_to(np.nan, len(findings.rows))
+    if call.all_rows and len(skipped.rows):
+        highest = np.concatenate([highest, skipped.highest])
+        findings = join_findings([findings, blank_findings(skipped.rows, np.nan, skipped.baseline_rows)])
+    ids = batch.ids_at(findings.rows)
+
+    def rank() -> Ints:
+        return ranks_within(findings.scores, batch.rows.groups(findings.rows) if call.per_group else None)
+
+    def put_in_order() -> tuple[Ints | slice, Findings]:
+        if not call.all_rows:
+            order = worst_first(findings.scores, ids)
+            return order[findings.flagged[order]], findings.where(order[findings.flagged[order]])
+        return (slice(None), findings) if (by_id := source_order(ids)) is None else (by_id, findings.where(by_id))
+
+    ranks, (order, findings) = side_by_side(worth_using(batch.threads, len(ids)), rank, put_in_order)
+    is_judged = ~np.isnan(findings.scores)
+    is_blamed = findings.flagged & (findings.blame >= 0)
+    # A one-column method knows what to expect of every row. The others work it out only for the outliers.
+    has_expected = np.isfinite(findings.expected) & (is_judged if isinstance(call, RangeMethod) else findings.flagged)
+    columns = (
+        _where(findings.flagged, is_judged),
+        findings.scores,
+        _where(ranks[order], is_judged),
+        Sparse(np.array(batch.axes.source_columns, object)[findings.blame[is_blamed]], is_blamed),
+        np.where(has_expected, findings.expected, np.nan),
+        findings.lows,
+        findings.highs,
+        _reasons(call, batch, findings, highest[order], is_judged),
+        *call.extra_columns(findings),
     )
-    if holes and not locate and batch.populations is None and any(mask.any() for mask in irregular.missing.values()):
-        subspaces = [subspace_with_missing(batch, irregular, judge_reference=request.n is not None)]
-    for subspace in subspaces:
-        if len(subspace.placeless):
-            parts.append(_unscored(batch, subspace.placeless, np.nan, PLACELESS))
-        model = fit(subspace)
-        for rows, in_baseline in ((subspace.members, True), (subspace.query_points, False)):
-            if rows.size:
-                from_source = batch.is_source is None or not in_baseline
-                queries = Queries(rows, in_baseline, every_score=request.all_rows and from_source)
-                parts += _judge_queries(batch, subspace, model, queries, cutoff, from_source)
-    return combine(batch, parts, request.all_rows)
+    return Outcome(columns, ids[order], Tally(batch.source_size - len(skipped.rows), len(skipped.rows)))
 
 
-def _judge_queries(
-    batch: Batch, subspace: Subspace, model: Model, queries: Queries, cutoff: Cutoff, from_source: bool
-) -> list[Findings]:
-    rows, baseline_sizes = queries.rows, subspace.sizes
-    can_judge, positions, scores, details, flagged, constant = model.score(queries, cutoff)
-    groups = rows.groups(positions)
-    if flagged is None:
-        flagged = reaches(cutoff, scores, groups)
-    kept = slice(None) if queries.every_score else flagged
-    scored = entries(rows.in_batch(positions[kept]), scores[kept], baseline_sizes[rows.strata_at(positions[kept])])
-    scored.tallies[:] = from_source
-    if details is not None:
-        scored.details[:] = details[kept]
-    if constant is not None:
-        flagged = flagged & (~constant[groups] | np.isinf(scores))
-    if from_source and flagged.any():
-        points = _points(batch, rows.in_batch(positions[flagged]), subspace.present)
-        weights = 1.0 if batch.weights is None else batch.weights[:, subspace.present][groups[flagged]]
-        outliers = Scores(can_judge, positions[flagged], scores[flagged], scored.details[flagged[kept]])
-        _blame(scored, flagged[kept], subspace.present, points, model.expect(queries, outliers, points, weights))
-    if can_judge.all():
-        return [scored]
-    unjudged = np.flatnonzero(~can_judge[rows.strata_at(np.arange(rows.size))])
-    return [scored, _unscored(batch, rows.in_batch(unjudged), np.nan, baseline_sizes[rows.strata_at(unjudged)])]
+def _where(values: np.ndarray, where: Mask) -> np.ndarray | Sparse:
+    return values if where.all() else Sparse(values[where], where)
 
 
-def _points(batch: Batch, rows: Ints, present: Sequence[int]) -> Floats:
-    return np.array([batch.rows.columns[index][rows] for index in present]).T
+def _reasons(call: PointMethod, batch: Batch, findings: Findings, highest: Floats, is_judged: Mask) -> Sparse:
+    has_reason = findings.flagged | ~is_judged
+    texts, is_flagged = np.empty(has_reason.sum(), object), findings.flagged[has_reason]
+    if is_flagged.any():
+        texts[is_flagged] = _explain(call, batch, findings.where(findings.flagged) if call.all_rows else findings)
+    if not is_flagged.all():
+        why = explain_skips(call.skip_reasons, findings.baseline_rows[~is_judged], highest[~is_judged])
+        texts[~is_flagged] = wording.NOT_JUDGED + why
+    return Sparse(texts, has_reason)
 
 
-def _blame(found: Findings, which: Mask, present: Sequence[int], points: Floats, expectation: Expectation) -> None:
-    expected, gaps, reach = expectation
-    gaps = np.where(np.isnan(gaps), -1, gaps)
-    worst = np.arange(len(points)), gaps.argmax(axis=1)
-    found.explained[which] = True
-    found.blame[which] = np.where(gaps[worst] >= 0, np.array(present)[worst[1]], -1)
-    found.values[which], found.expected[which] = points[worst], expected[worst]
-    if reach is not None:
-        found.lows[which], found.highs[which] = expected[worst] - reach[worst], expected[worst] + reach[worst]
-
-
-def _unscored(batch: Batch, rows: Ints, score: float, baseline_rows: int | Ints) -> Findings:
-    """Entries for those of the rows that are the source's, all with one score."""
-    found = entries(rows, score, baseline_rows)
-    if score == np.inf:
-        every_column = range(len(batch.rows.columns))
-        points = _points(batch, rows, every_column)
-        _blame(
-            found,
-            found.tallies > 0,
-            every_column,
-            points,
-            Expectation(np.full_like(points, np.nan), 1.0 * np.isinf(points)),
-        )
-    return found.where(batch.is_counted[rows])
+def _explain(call: PointMethod, batch: Batch, flagged: Findings) -> np.ndarray:
+    facts = flagged.blame, flagged.values, flagged.expected, flagged.lows, flagged.highs
+    cells = Cells(batch.axes.names, batch.axes.types, *facts)
+    if isinstance(call, RangeMethod):
+        return explain_ranges(cells, call.note, flagged.noted)
+    others = flagged.baseline_rows - (not call.reference)
+    return explain_scores(cells, call.evidence, flagged.scores, flagged.details, others, flagged.baseline_rows == NOVEL)

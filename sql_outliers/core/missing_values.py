@@ -1,8 +1,8 @@
 """Splits a batch by which columns its rows have, so that a method sees only complete points.
 
 A row is judged on the columns it has, against the rows that have those too.
-sql/neighbours/subspaces.sql does the same for the algorithms that run as SQL. A method that can search among
-rows with holes gets one subspace in their place.
+sql/steps/subspaces.sql does the same for the algorithms that run as SQL. A method that can search among
+rows with missing values gets one subspace in their place.
 """
 
 from collections.abc import Iterator
@@ -16,6 +16,7 @@ from ..kernels.missing_patterns import find_strata, number_patterns
 from ..kernels.rows import Locate, Rows
 from ..runtime.threads import for_each, worth_using
 from .batch import Batch
+from .scaling import novel_rows
 
 
 class Subspace(NamedTuple):
@@ -24,7 +25,7 @@ class Subspace(NamedTuple):
     baseline: Rows
     members: Rows  # the baseline's rows that have just these columns; often `baseline` itself
     query_points: Rows  # the source's rows that have just these columns, where there is a reference
-    placeless: Ints  # positions in the batch of rows that could not be located
+    unlocated: Ints  # positions in the batch of rows that could not be located
     sizes: Ints  # of each stratum's whole baseline
     homes: Ints | None = None  # each stratum's group, unless they are the groups
 
@@ -41,6 +42,7 @@ class Irregular(NamedTuple):
     missing: dict[int, Mask]  # for each column that has missing values
     infinite: Ints
     empty: Ints
+    novel: Ints  # the source's rows with a new value in a scaled column where the reference is constant
 
 
 def find_irregular(batch: Batch) -> Irregular:
@@ -53,7 +55,10 @@ def find_irregular(batch: Batch) -> Irregular:
 
     for_each(worth_using(batch.threads, batch.rows.size // 4), range(len(columns)), inspect)
     empty = np.logical_and.reduce(list(missing.values())) if len(missing) == len(columns) else []
-    return Irregular(dict(sorted(missing.items())), np.unique(np.concatenate(infinite)), np.flatnonzero(empty))
+    infinite_rows = np.unique(np.concatenate(infinite)) if missing else infinite[0]
+    return Irregular(
+        dict(sorted(missing.items())), infinite_rows, np.flatnonzero(empty), novel_rows(batch, infinite_rows)
+    )
 
 
 def split_into_subspaces(
@@ -63,7 +68,7 @@ def split_into_subspaces(
     for present, baseline, members, query_points in _choose_rows(batch, irregular, judge_reference):
         weights = None if batch.weights is None else batch.weights[:, present]
         narrowed = batch.rows._replace(columns=[batch.rows.columns[index] for index in present])
-        placeless: list[Ints] = [np.empty(0, np.int64)]
+        unlocated: list[Ints] = [np.empty(0, np.int64)]
         parts: list[Rows] = []
         for positions in (baseline, members, query_points):
             if parts and positions is baseline:
@@ -74,12 +79,12 @@ def split_into_subspaces(
                 rows = rows._replace(columns=locate(rows, weights, batch.threads))
                 if (lost := np.isnan(rows.columns[0])).any():
                     if positions is members or positions is query_points:
-                        placeless.append(rows.in_batch(np.flatnonzero(lost)))
+                        unlocated.append(rows.in_batch(np.flatnonzero(lost)))
                     rows = rows.take(np.flatnonzero(~lost))
             parts.append(rows)
         sizes = parts[0].group_sizes if batch.populations is None else np.array([batch.populations[tuple(present)]])
         yield Subspace(
-            present, None if locate else weights, parts[0], parts[1], parts[2], np.concatenate(placeless), sizes
+            present, None if locate else weights, parts[0], parts[1], parts[2], np.concatenate(unlocated), sizes
         )
 
 
@@ -97,7 +102,7 @@ def subspace_with_missing(batch: Batch, irregular: Irregular, judge_reference: b
 def _roles(batch: Batch, irregular: Irregular, judge_reference: bool) -> tuple[Mask, Mask]:
     """Which rows are in the baseline, and which are to be judged."""
     usable, is_source = np.ones(batch.rows.size, bool), batch.is_source
-    usable[irregular.infinite] = usable[irregular.empty] = False
+    usable[irregular.infinite] = usable[irregular.empty] = usable[irregular.novel] = False
     in_baseline = usable if is_source is None else usable & ~is_source
     to_judge = usable if is_source is None or judge_reference else usable & is_source
     return in_baseline, to_judge if batch.wanted is None else to_judge & batch.wanted

@@ -131,7 +131,6 @@ COLUMNS = names("columns", "The columns to judge it on.").but(required=True)
 GROUP_BY = names("group_by", "Judge each group of rows by itself.")
 REFERENCE = table("reference", "Judge the source's rows against this table's alone.")
 ALL_ROWS = flag("all_rows", "Return every source row, not only the outliers.")
-SHARED = (GROUP_BY, REFERENCE, ALL_ROWS)
 ALPHA = Option(
     "alpha",
     float,
@@ -141,8 +140,6 @@ ALPHA = Option(
     0.05,
 )
 
-TOP_N = (
-    count("n", "Flag the n highest scores, and any that tie with the last.", 10).but(competes_with="threshold"),
-    amount("threshold", "Flag every score above this, in place of the top n."),
-    flag("per_group", "Take the top n of each group, and rank within it.").but(competes_with="threshold"),
-)
+DIRECTION = choice("direction", "Flag one side only.", "both", "low", "high")
+MIN_VALUE = Option("min_value", float, "The least value that you know to be possible.", "a finite number")
+MAX_VALUE = Option("max_value", float, "The greatest value that you know to be possible.", "a finite number")

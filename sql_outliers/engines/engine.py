@@ -5,11 +5,13 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, cast
 
+from ..core.call import Call
 from ..errors import OutlierError
-from ..planner.call import Call
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+    from ..core.outcome import Tally
 
 # By the package that defines the connection's class.
 _ENGINES = {"duckdb": "duckdb", "_duckdb": "duckdb", "sqlite3": "sqlite", "apsw": "sqlite"}
@@ -17,9 +19,7 @@ _ENGINES = {"duckdb": "duckdb", "_duckdb": "duckdb", "sqlite3": "sqlite", "apsw"
 
 class Answer(NamedTuple):
     table: "pa.Table"
-    judged: int | None = None  # None for a function that does not judge rows
-    unjudged: int | None = None
-    profile: str | None = None  # detect's account of the columns, as JSON
+    tally: "Tally | None" = None  # None for a function that does not judge rows
     rows: list[tuple[Any, ...]] | None = None  # the same, where the engine's values need not have one type a column
 
 
@@ -28,6 +28,9 @@ class Engine(Protocol):
 
     def run_call(self, con: Any, call: Call, variables: Mapping[str, Any]) -> Answer:
         """`variables` are where the names of data frames are looked up."""
+
+    def ask(self, con: Any, template: str, call: Call, variables: Mapping[str, Any], **values: Any) -> "pa.Table":
+        """Run a template of sql/plots/ on a call's source."""
 
     def run_sql(self, con: Any, statements: str) -> Answer:
         """The user's own SQL, with the functions registered. The answer is the last statement's."""
@@ -41,6 +44,17 @@ class Engine(Protocol):
 
     def table_names(self, con: Any) -> list[str]:
         """Those of the tables and views that are not temporary."""
+
+
+def with_tally_row(call: Call, table: "pa.Table") -> Answer:
+    """For a call that ran as SQL alone. Unless it gives every row, its last holds the counts in two last columns."""
+    from ..core.outcome import Tally
+
+    if call.all_rows:
+        unjudged = table["is_outlier"].null_count
+        return Answer(table, Tally(len(table) - unjudged, unjudged))
+    tally = Tally(*(column[-1].as_py() for column in table.columns[-2:]))
+    return Answer(table.slice(0, len(table) - 1).select(range(table.num_columns - 2)), tally)
 
 
 def is_connection(value: object) -> bool:

@@ -49,3 +49,29 @@ def ranks(scores: Floats) -> Ints:
     firsts[1:][keys[1:] == keys[:-1]] = 0
     places[order] = np.maximum.accumulate(firsts)
     return places
+
+
+def for_rows(by_run: np.ndarray, offsets: Ints) -> np.ndarray:
+    """Each run's value for each of its positions, or one that broadcasts if there is only one run."""
+    return by_run if len(offsets) == 2 else np.repeat(by_run, np.diff(offsets))
+
+
+def reduce_runs(function: np.ufunc, values: Floats, offsets: Ints) -> Floats:
+    """Such as each run's sum. NaN for an empty run."""
+    reduced, is_filled = np.full(len(offsets) - 1, np.nan), offsets[1:] > offsets[:-1]
+    reduced[is_filled] = function.reduceat(values, offsets[:-1][is_filled])
+    return reduced
+
+
+def pairs(firsts: Floats | Ints, seconds: Floats) -> NDArray[np.complex128]:
+    """As complex numbers, which NumPy sorts by one part and then the other."""
+    keys = np.empty(len(firsts), complex)
+    keys.real, keys.imag = firsts, seconds
+    return keys
+
+
+def read_only(values: np.ndarray) -> np.ndarray:
+    """A view, so that a kernel has one signature to compile, whoever owns the memory."""
+    values = values.view()
+    values.flags.writeable = False
+    return values

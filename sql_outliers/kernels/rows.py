@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Floats, Ints, run_of
+from .arrays import Floats, Ints, Mask, run_of
 
 
 class Rows(NamedTuple):
@@ -41,6 +41,9 @@ class Rows(NamedTuple):
 
     def strata_at(self, positions: Ints) -> Ints:
         return self.groups(positions) if self.strata is None else self.strata[positions]
+
+    def where(self, chosen: Mask) -> "Rows":
+        return self if chosen.all() else self.take(np.flatnonzero(chosen))
 
     def take(self, positions: Ints) -> "Rows":
         """The rows at these ascending positions."""

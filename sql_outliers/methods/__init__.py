@@ -1,44 +1,51 @@
 """The registry of every function that users can call."""
 
-from ..core.method import Method
-from .detect import DETECT, PROFILE
-from .distance import CELLS, DISTANCE, PAIRS
-from .drift import DRIFT
-from .esd import ESD
-from .grubbs import GRUBBS, GRUBBS_CRITICAL
-from .iforest import IFOREST
-from .iqr import IQR
-from .knn import CHOOSE_D, KNN
-from .lof import LOF
-from .mad import MAD
-from .mahalanobis import MAHALANOBIS
-from .series import SERIES
-from .space import POINT_DISTANCE
-from .zscore import ZSCORE
+from dataclasses import dataclass
 
-HELP = Method("help", "Every function, with its options and an example.", "FROM outlier.help()", inputs=())
+from ..core.call import Call
+from .choose_d import ChooseD
+from .detect import Detect, Profile
+from .distance import Cells, Distance, Pairs
+from .drift import Drift
+from .esd import Esd
+from .grubbs import GRUBBS_CRITICAL, Grubbs
+from .iforest import IForest
+from .iqr import Iqr
+from .knn import Knn
+from .lof import Lof
+from .mad import Mad
+from .mahalanobis import Mahalanobis
+from .neighbours import POINT_DISTANCE
+from .series import Series
+from .zscore import ZScore
 
-METHODS = {
-    method.name: method
-    for method in (
-        DETECT,
-        ZSCORE,
-        MAD,
-        IQR,
-        GRUBBS,
-        ESD,
-        MAHALANOBIS,
-        KNN,
-        DISTANCE,
-        LOF,
-        IFOREST,
-        SERIES,
-        DRIFT,
-        PROFILE,
-        PAIRS,
-        CELLS,
-        CHOOSE_D,
-        HELP,
-    )
-}
+
+@dataclass(frozen=True)
+class Help(Call):
+    name = "help"
+    summary = "Every function, with its options and an example."
+    example = "FROM outlier.help()"
+
+
+_FUNCTIONS: tuple[type[Call], ...] = (
+    Detect,
+    ZScore,
+    Mad,
+    Iqr,
+    Grubbs,
+    Esd,
+    Mahalanobis,
+    Knn,
+    Distance,
+    Lof,
+    IForest,
+    Series,
+    Drift,
+    Profile,
+    Pairs,
+    Cells,
+    ChooseD,
+    Help,
+)
+METHODS = {function.name: function for function in _FUNCTIONS}
 SCALARS = {scalar.name: scalar for scalar in (GRUBBS_CRITICAL, POINT_DISTANCE)}

@@ -1,48 +1,87 @@
 """Grubbs (1969): a z-score, against the critical value for the group's size."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ..core.method import Method, Options, Scalar
-from ..core.options import ALL_ROWS, ALPHA, GROUP_BY, count
-from .one_column import DIRECTION, ONE_COLUMN, TOO_FEW_TO_TEST, prepare_one_column, two_sided
+from ..core.call import Scalar, option
+from ..core.kinds import RangeMethod
+from ..core.options import ALPHA, DIRECTION, count
+from ..core.schema import FINDINGS, ResultColumn
 
 if TYPE_CHECKING:
+    from ..core.findings import Findings
+    from ..core.outcome import Values
+    from ..core.ranges import Ranges
     from ..kernels.arrays import Floats, Ints
+    from ..kernels.stats.critical_values import Series
+
+CRITICAL = ResultColumn("outlier_critical", "double")
 
 
-def _prepare(options: Options) -> Options:
-    from ..kernels.stats.critical_values import grubbs_series
+@dataclass(frozen=True)
+class OutlierTest(RangeMethod):
+    """What Grubbs' and Rosner's tests share. A test is of a sample's own values, so it takes no reference."""
 
-    shared = prepare_one_column(options, TOO_FEW_TO_TEST, only_streams=True)
-    return {**shared, "series": grubbs_series(shared["two_sided_alpha"])}
+    alpha: float = option(ALPHA)
+    reference: None = None
+
+    @property
+    def too_few(self) -> str:
+        return "the test needs 3 rows, but has {rows}. Use larger groups"
+
+    @property
+    def two_sided_alpha(self) -> float:
+        return _two_sided(self.alpha, self.direction)
 
 
-def _one_critical(rows: int, alpha: float, direction: str) -> float | None:
+@dataclass(frozen=True)
+class Grubbs(OutlierTest):
+    name = "grubbs"
+    summary = "Grubbs' test: values too far from the mean for a normal sample of this size."
+    example = "FROM outlier.grubbs('weather', 'wind_speed', alpha := 0.01)"
+    result_columns = (*FINDINGS, CRITICAL)
+    sql_aggregates = "moments"
+
+    def fit(self, values: "Floats", offsets: "Ints", threads: int) -> "Ranges":
+        import numpy as np
+
+        from ..core.ranges import around_the_mean
+        from ..kernels.stats.critical_values import grubbs_critical
+
+        sizes = np.diff(offsets).astype(float)
+        cut = np.where(sizes > 2, grubbs_critical(sizes, np.full_like(sizes, self.two_sided_alpha)), np.nan)
+        return around_the_mean(values, offsets, cut, highest=np.full_like(sizes, np.inf))
+
+    def extra_columns(self, findings: "Findings") -> "tuple[Values, ...]":
+        return (findings.details,)
+
+    @property
+    def critical_series(self) -> "Series":
+        """For SQL, which has no t distribution."""
+        from ..kernels.stats.critical_values import grubbs_series
+
+        return grubbs_series(self.two_sided_alpha)
+
+
+def _two_sided(alpha: float, direction: str) -> float:
+    """A one-sided test at alpha has the critical value of a two-sided one at twice alpha."""
+    return alpha if direction == "both" else 2 * alpha
+
+
+def _critical(rows: int, alpha: float, direction: str) -> float | None:
     import numpy as np
 
-    values = np.array([rows, two_sided(alpha, direction)])
-    return float(_critical(values, np.array([0, 2]), {})[0][0]) if rows > 2 else None
-
-
-def _critical(values: "Floats", offsets: "Ints", _: Options) -> tuple["Floats", "Ints"]:
     from ..kernels.stats.critical_values import grubbs_critical
 
-    return grubbs_critical(values[::2], values[1::2]), offsets // 2
+    if rows < 3:
+        return None
+    return float(grubbs_critical(np.array([rows], float), np.array([_two_sided(alpha, direction)]))[0])
 
 
-GRUBBS = Method(
-    "grubbs",
-    "Grubbs' test: values too far from the mean for a normal sample of this size.",
-    "FROM outlier.grubbs('weather', 'wind_speed', alpha := 0.01)",
-    (ALPHA, *ONE_COLUMN, GROUP_BY, ALL_ROWS),
-    prepare=_prepare,
-    without_python=lambda _: {},
-)
 GRUBBS_CRITICAL = Scalar(
     "grubbs_critical",
     "The critical value of Grubbs' test; NULL for fewer than 3 rows.",
     "SELECT outlier.grubbs_critical(8, 0.05)",
     (count("n", "The number of rows.", minimum=0).but(required=True), ALPHA, DIRECTION),
-    evaluate=_one_critical,
-    compute=_critical,
+    evaluate=_critical,
 )

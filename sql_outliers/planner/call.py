@@ -2,42 +2,12 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
-from ..core.method import Method
+from ..core.call import Call
 from ..errors import OutlierError, suggest
 from ..limits import MOST_COLUMNS
 from ..methods import METHODS
-
-
-@dataclass(frozen=True)
-class Call:
-    name: str
-    arguments: tuple[tuple[str, Any], ...]  # every parameter, checked or at its default
-    # To ask about the call's rows and not for its answer: a template, and the values that it needs.
-    question: tuple[str, tuple[tuple[str, Any], ...]] | None = None
-
-    @cached_property
-    def options(self) -> dict[str, Any]:
-        """The arguments, checked together, and what the method derives from them."""
-        arguments = dict(self.arguments)
-        return {**arguments, **self.method.prepare(arguments)}
-
-    @property
-    def tables(self) -> dict[str, str]:
-        """The source's name and any reference's, by role."""
-        arguments = dict(self.arguments)
-        return {role: arguments[role] for role in ("source", "reference") if arguments.get(role)}
-
-    @property
-    def judges_rows(self) -> bool:
-        return self.method.judges_rows and not self.question
-
-    @property
-    def method(self) -> Method:
-        return METHODS[self.name]
 
 
 def check_call(name: str, arguments: Mapping[str, object]) -> Call:
@@ -62,7 +32,7 @@ def check_call(name: str, arguments: Mapping[str, object]) -> Call:
             if key in given:
                 raise OutlierError(f"{key} and {option.competes_with} compete. Give one of them.")
             checked[key] = None
-    return Call(name, tuple(checked.items()))
+    return METHODS[name](**checked)
 
 
 def by_name(method: str, inputs: tuple[Any, ...], options: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,11 +10,10 @@ import jinja2
 
 from .. import limits
 from ..core.options import Option
-from ..kernels import row_roles
 from ..kernels.stats import rounding
 from ..methods import METHODS, SCALARS
 from ..reasons import wording
-from .quoting import identifier, literal, relation, spark_literal
+from .quoting import identifier, literal, spark_literal
 
 
 def environment(dialect: str) -> jinja2.Environment:
@@ -30,13 +29,13 @@ def _environment(for_spark: bool) -> jinja2.Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.filters.update(identifier=identifier, literal=literal, relation=relation)
+    templates.filters.update(identifier=identifier, literal=literal)
     if for_spark:  # Its engine chooses every name.
-        templates.filters.update(literal=spark_literal, relation=str)
+        templates.filters.update(literal=spark_literal)
     templates.filters.update(json=json.dumps, described=described, sentence=_sentence, leading=_leading)
     templates.filters.update(each_of=lambda values, macro: list(map(macro, values)))
     templates.globals.update(each=each, several=_several, methods=METHODS, scalars=SCALARS)
-    templates.globals.update(wording=wording, noise=rounding, limits=limits, row_roles=row_roles)
+    templates.globals.update(wording=wording, rounding=rounding, limits=limits)
     return templates
 
 
@@ -45,13 +44,16 @@ def macros(dialect: str, namespace: str | None) -> SimpleNamespace:
     return load_macros(dialect, namespace)
 
 
-def load_macros(dialect: str, namespace: str | None, *variants: str, **values: Any) -> SimpleNamespace:
-    """The standard ones with the dialect's in their place. They reach each other through `engine` too."""
-    engine = SimpleNamespace(dialect=dialect, namespace=namespace)
-    for name in ("standard", dialect, *variants):
+def load_macros(dialect: str, namespace: str | None, **values: Any) -> SimpleNamespace:
+    """The standard ones with the dialect's in their place.
+
+    They reach each other through `engine`, and a dialect reaches those that it replaced through `standard`.
+    """
+    engine, standard = SimpleNamespace(dialect=dialect, namespace=namespace), None
+    for name in ("standard", dialect):
         template = environment(dialect).get_template(f"dialects/{name}.sql")
-        module = template.make_module({"engine": engine, "dialect": dialect, "namespace": namespace, **values})
-        vars(engine).update({key: value for key, value in vars(module).items() if not key.startswith("_")})
+        standard = template.make_module({"engine": engine, "standard": standard, "namespace": namespace, **values})
+        vars(engine).update({key: value for key, value in vars(standard).items() if not key.startswith("_")})
     return engine
 
 
@@ -71,7 +73,7 @@ def _leading(names: list[str]) -> str:
 
 @jinja2.pass_context
 def _sentence(context: Any, sentence: str, **fields: str) -> str:
-    """One of the sentences in methods/wording.py, with SQL expressions for its fields."""
+    """One of the sentences in reasons/wording.py, with SQL expressions for its fields."""
     parts = []
     for text, field, _, _ in Formatter().parse(sentence):
         parts += [context.environment.filters["literal"](text)] * bool(text) + ([fields[field]] if field else [])

@@ -1,27 +1,41 @@
 """SQL that needs no Python, for a warehouse where nothing of ours is registered."""
 
-from dataclasses import replace
-
+from ..core.call import Call
+from ..core.kinds import RangeMethod
 from ..errors import OutlierError, suggest
 from ..methods import METHODS
-from .call import Call
+from ..methods.neighbours import SearchMethod
+from .quoting import identifier, literal
 
 DIALECTS = ("duckdb", "sqlite", "postgres")
 
 
 def plain_sql(call: Call, dialect: str) -> str:
-    from .render import plan  # The command line's help needs DIALECTS, and must not wait for Jinja.
+    # The command line's help needs DIALECTS, and must not wait for Jinja.
+    from .render import DEFAULT_NAMESPACE, plan, template_for
 
     if dialect not in DIALECTS:
         raise OutlierError(f"There is no dialect {dialect!r}. {suggest(str(dialect), DIALECTS)}")
-    arguments = dict(call.arguments)
-    changes = call.method.without_python(arguments) if call.method.without_python else None
-    if changes is not None:
-        return plan(replace(call, arguments=tuple({**arguments, **changes}.items())), dialect)
+    plain = call if dialect == "duckdb" and not call.needs_core else call.without_python()
+    if plain:
+        return plan(template_for(plain, dialect, in_sql=True), plain, dialect)
     if dialect == "duckdb":
-        query = plan(call)
-        needs_python = call.method.compute or call.method.table_kernel or call.method.kernel
-        return "-- Run this after sql_outliers.register(con).\n" * bool(needs_python) + query
-    what = f"algorithm {arguments['algorithm']!r}" if call.method.without_python else call.name
-    served = ", ".join(name for name, method in METHODS.items() if method.without_python)
+        return f"-- Run this after sql_outliers.register(con).\n{macro_call(call, DEFAULT_NAMESPACE)}"
+    what = f"algorithm {call.algorithm!r}" if isinstance(call, SearchMethod) and call.judges_rows else call.name
+    served = ", ".join(name for name, method in METHODS.items() if has_plain_sql(method))
     raise OutlierError(f"{what} needs Python, so it has no plain SQL for {dialect}. These have, by default: {served}.")
+
+
+def has_plain_sql(method: type[Call]) -> bool:
+    if issubclass(method, RangeMethod):
+        return method.sql_aggregates is not None
+    return issubclass(method, SearchMethod) and method.judges_rows
+
+
+def macro_call(call: Call, namespace: str) -> str:
+    """The call as a user would write it on DuckDB."""
+    given = [
+        (option.name, value) for option in call.parameters if (value := getattr(call, option.name)) != option.default
+    ]
+    arguments = ", ".join(f"{identifier(name)} := {literal(value)}" for name, value in given if value is not None)
+    return f"FROM {identifier(namespace)}.{call.name}({arguments})"

@@ -1,7 +1,6 @@
 """Numbers and times as a reader would write them. sql/dialects has the same for plain SQL."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import repeat
 from string import Formatter
 
@@ -11,11 +10,6 @@ from ..kernels.arrays import Floats
 
 _FEW = 200  # With fewer numbers, finding the repeats costs more than formatting them.
 _LAST_SECOND = 9e12  # Beyond this, a number of seconds is no date.
-
-
-def column_types(row_type: str) -> list[str]:
-    """The types in an engine's description of a row, such as STRUCT(DATE, DECIMAL(4,1))."""
-    return re.split(r", (?![^(]*\))", row_type[row_type.index("(") + 1 : -1].rstrip(","))
 
 
 def is_time(column_type: str) -> bool:
@@ -45,7 +39,7 @@ def _formatted(values: Floats) -> list[str]:
     return ("%.15g " * len(values) % tuple(values.tolist())).replace("inf", "Infinity").split()
 
 
-def cells(values: Floats, scales: Floats | float, columns: np.ndarray, types: list[str]) -> list[str]:
+def cells(values: Floats, scales: Floats | float, columns: np.ndarray, types: Sequence[str]) -> list[str]:
     """Values of the given columns, with times written as times."""
     texts = numbers(values, scales)
     for column, column_type in enumerate(types):

@@ -1,66 +1,86 @@
-"""Writes the reasons: for a kernel's findings, and for values outside a range."""
+"""Writes the reasons, from the facts of flagged rows."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.batch import ALL_MISSING, PLACELESS, Findings
-from ..core.method import Options
-from ..kernels.arrays import Floats, Ints, Mask
+from ..kernels.arrays import Floats, Ints, Mask, pairs
 from . import display, wording
 from .typos import typing_errors
 
+# In place of a number of baseline rows, for a row that has nothing to be compared on.
+NO_LOCATION, ALL_MISSING = -1, -2
+# The same, for a value in a column where the reference is constant, which needs no comparing.
+NOVEL = -3
 
-def explain_findings(findings: Findings, options: Options, types: list[str]) -> np.ndarray:
-    """An array of text, for findings that are all either flagged or not judged."""
-    reasons = np.full(len(findings.rows), None, object)
-    unjudged = np.isnan(findings.scores)
-    if unjudged.any():
-        reasons[unjudged] = _obstacles(findings.baseline_rows[unjudged], options)
-    if not findings.explained.any():
-        return reasons
-    flagged = findings.where(findings.explained)
-    values, expected, blame, evidence = flagged.values, flagged.expected, flagged.blame, options["evidence"]
+
+class Cells(NamedTuple):
+    """The cell that is blamed in each flagged row."""
+
+    names: Sequence[str]  # of every column
+    types: Sequence[str]
+    blame: Ints  # which column; -1 for none
+    values: Floats
+    expected: Floats
+    lows: Floats  # NaN where there is no normal range
+    highs: Floats
+
+
+def explain_scores(
+    cells: Cells, evidence: str, scores: Floats, details: Floats, others: Ints, novel: Mask
+) -> np.ndarray:
+    """What was expected, and then the method's `evidence`."""
     with np.errstate(invalid="ignore"):
-        gaps = np.abs(values - expected)
+        gaps = np.abs(cells.values - cells.expected)
     fields = {
-        **_cell_fields(options["columns"], types, blame, values, gaps),
-        "expected": display.cells(expected, gaps, blame, types),
-        "score": display.numbers(flagged.scores, flagged.scores),
-        "detail": display.numbers(flagged.details, flagged.details) if "{detail}" in evidence else (),
-        "others": (flagged.baseline_rows - (not options.get("reference"))).tolist(),
+        **_name_and_value(cells, gaps),
+        "expected": display.cells(cells.expected, np.where(novel, 0, gaps), cells.blame, cells.types),
+        "score": display.numbers(scores, scores),
+        "detail": display.numbers(details, details) if "{detail}" in evidence else (),
+        "others": others.tolist(),
     }
-    cases = {evidence: ~(gaps > 0), wording.INFINITE: np.isinf(values)}
+    cases = {evidence: ~(gaps > 0), wording.NOVEL: novel, wording.INFINITE: np.isinf(cells.values)}
     texts = _choose_sentences(f"{wording.UNEXPECTED}; {evidence}", cases, fields)
-    if not np.isnan(flagged.lows).all():
-        texts += _hints(types, blame, values, expected, flagged.lows, flagged.highs)
-    reasons[findings.explained] = texts
-    return reasons
-
-
-def explain_ranges(options: Options, types: list[str], blame: Ints, noted: Mask, *numbers: Floats) -> np.ndarray:
-    value, expected, low, high = numbers
-    with np.errstate(all="ignore"):
-        # Enough digits to show that the value is outside.
-        scales = np.fmin(high - low, 100 * np.fmax(low - value, value - high))
-    fields = {
-        **_cell_fields(options["columns"], types, blame, value, scales),
-        "side": np.array(["below", "above"], object)[(value > high).view(np.int8)].tolist(),
-        "low": display.cells(low, scales, blame, types),
-        "high": display.cells(high, scales, blame, types),
-    }
-    cases = {wording.OVER: np.isinf(low), wording.UNDER: np.isinf(high), wording.INFINITE: np.isinf(value)}
-    texts = _choose_sentences(wording.OUTSIDE, cases, fields)
-    texts += _hints(types, blame, value, expected, low, high)
-    texts[noted & np.isfinite(value)] += f"; {options['note']}"
+    if not np.isnan(cells.lows).all():
+        texts += _hints(cells)
     return texts
 
 
-def _cell_fields(names: Sequence[str], types: list[str], blame: Ints, values: Floats, scales: Floats) -> dict[str, Any]:
+def explain_ranges(cells: Cells, note: str, noted: Mask) -> np.ndarray:
+    """The range that each value is outside."""
+    values, low, high = cells.values, cells.lows, cells.highs
+    with np.errstate(all="ignore"):
+        # Enough digits to show that the value is outside.
+        scales = np.fmin(high - low, 100 * np.fmax(low - values, values - high))
+    fields = {
+        **_name_and_value(cells, scales),
+        "side": np.where(values > high, "above", "below").tolist(),
+        "low": display.cells(low, scales, cells.blame, cells.types),
+        "high": display.cells(high, scales, cells.blame, cells.types),
+    }
+    cases = {wording.OVER: np.isinf(low), wording.UNDER: np.isinf(high), wording.INFINITE: np.isinf(values)}
+    texts = _choose_sentences(wording.OUTSIDE, cases, fields)
+    texts += _hints(cells)
+    texts[noted & np.isfinite(values)] += f"; {note}"
+    return texts
+
+
+def explain_skips(reasons: wording.SkipReasons, baseline_rows: Ints, highest: Floats) -> np.ndarray:
+    """Why each of these rows was not judged."""
+    fixed = {ALL_MISSING: reasons.all_missing, NO_LOCATION: reasons.no_location, 0: reasons.no_reference}
+    cases, which = np.unique(pairs(baseline_rows, np.nan_to_num(highest)), return_inverse=True)
+    texts = []
+    for size, most in zip(cases.real.astype(int).tolist(), cases.imag.tolist(), strict=True):
+        rows = "1 row" if size == 1 else f"{size} rows"
+        texts.append(fixed.get(size) or reasons.too_few.format(rows=rows, highest=f"{most:.2f}"))
+    return np.array(texts, object)[which]
+
+
+def _name_and_value(cells: Cells, scales: Floats) -> dict[str, Any]:
     """A stored value is shown to ten digits, or as many more as its scale needs."""
-    shown = display.cells(values, np.fmin(np.abs(values) / 1e6, scales), blame, types)
-    return {"name": np.array(names, object)[blame].tolist(), "value": shown}
+    shown = display.cells(cells.values, np.fmin(np.abs(cells.values) / 1e6, scales), cells.blame, cells.types)
+    return {"name": np.array(cells.names, object)[cells.blame].tolist(), "value": shown}
 
 
 def _choose_sentences(usual: str, cases: dict[str, Mask], fields: dict[str, Any]) -> np.ndarray:
@@ -73,16 +93,8 @@ def _choose_sentences(usual: str, cases: dict[str, Mask], fields: dict[str, Any]
     return texts
 
 
-def _hints(types: list[str], blame: Ints, values: Floats, expected: Floats, low: Floats, high: Floats) -> np.ndarray:
-    hints = typing_errors(values, expected, low, high)
-    hints[np.array([display.is_time(column_type) for column_type in types])[blame] | np.isnan(low)] = ""
+def _hints(cells: Cells) -> np.ndarray:
+    hints = typing_errors(cells.values, cells.expected, cells.lows, cells.highs)
+    is_time = np.array([display.is_time(column_type) for column_type in cells.types])
+    hints[is_time[cells.blame] | np.isnan(cells.lows)] = ""
     return hints
-
-
-def _obstacles(baseline_rows: Ints, options: Options) -> np.ndarray:
-    fixed = {ALL_MISSING: options["all_missing"], PLACELESS: options.get("placeless"), 0: options["no_reference"]}
-    sizes, which = np.unique(baseline_rows, return_inverse=True)
-    texts = [
-        fixed.get(size) or options["too_few"].format(rows=f"{size} row" + "s" * (size > 1)) for size in sizes.tolist()
-    ]
-    return np.array(texts, object)[which]

@@ -1,6 +1,6 @@
-"""The sentences of a reason. reasons.py fills them in for kernels, and the planner turns them into SQL."""
+"""The sentences of a reason. explain.py fills them in, and the planner turns them into SQL."""
 
-from ..core.method import Options
+from typing import NamedTuple
 
 INFINITE = "{name} is {value}"
 UNEXPECTED = "{name} {value}, expected about {expected}"
@@ -10,16 +10,35 @@ UNDER = "{name} {value} is below the normal range, which starts at {low}"
 OVER = "{name} {value} is above the normal range, which ends at {high}"
 NOT_JUDGED = "not judged: "
 
+NO_COORDINATE = (
+    'Column "{name}" holds {value}, which is no {kind}. haversine takes latitude, then longitude, in degrees.'
+)
+NOT_A_NUMBER = 'Column "{name}" is {type}, not a number or a time. {remedy}'
+CAST_REMEDY = "Leave it out, or cast it in a CTE or view."
+LIST_REMEDY = (
+    "A list of numbers will do for knn, distance, lof, iforest and mahalanobis, without scale, nested_loop or cells."
+)
+NOTHING_JUDGED = "No row could be judged: {reason}."
 
-def obstacles(options: Options, needs: str, remedy: str) -> Options:
-    """Why a row cannot be judged. `needs` says what the method wants of a group."""
-    baseline = "the reference" if options.get("reference") else "the source"
-    of_group = " of its group" if options["group_by"] else ""
-    return {
-        "all_missing": "every chosen column is missing" if len(options["columns"]) > 1 else "its value is missing",
-        "no_reference": f"the reference has no rows{of_group} to compare it with",
-        "too_few": f"{needs}, but {baseline} has only {{rows}}{of_group} to judge by. {remedy}",
-    }
+
+class SkipReasons(NamedTuple):
+    """Why a row cannot be judged."""
+
+    all_missing: str
+    no_reference: str
+    too_few: str  # It may name the baseline's {rows}, and the {highest} score that they allow.
+    no_location: str = ""
+
+
+def skip_reasons(columns: int, has_groups: bool, has_reference: bool, needs: str, remedy: str) -> SkipReasons:
+    """`needs` says what the method wants of a group."""
+    baseline = "the reference" if has_reference else "the source"
+    of_group = " of its group" if has_groups else ""
+    return SkipReasons(
+        "every chosen column is missing" if columns > 1 else "its value is missing",
+        f"the reference has no rows{of_group} to compare it with",
+        f"{needs}, but {baseline} has only {{rows}}{of_group} to judge by. {remedy}",
+    )
 
 
 def ordinal(number: int) -> str:

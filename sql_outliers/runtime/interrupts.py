@@ -6,8 +6,9 @@ import time
 from collections.abc import Callable, MutableSequence
 from concurrent.futures import Future, wait
 from contextvars import ContextVar, copy_context
-from types import FrameType
 from typing import Any, TypeVar
+
+from . import ctrl_c
 
 Result = TypeVar("Result")
 
@@ -28,39 +29,34 @@ class _Job:
 
 
 _job: ContextVar[_Job | None] = ContextVar("job", default=None)
-_pressed_at = _settled_at = 0.0  # when Ctrl-C was last pressed, and since when no new kernel need heed that
+_settled_at = 0.0  # No new kernel need heed a Ctrl-C from before this.
 
 
 def expect_call() -> None:
-    """For an engine whose own threads call kernels, before each call. A handler that the user set is left alone."""
+    """For an engine whose own threads call kernels, before each call."""
     forget_ctrl_c()
-    if ctrl_c_stops_this_thread():
-        signal.signal(signal.SIGINT, _on_ctrl_c)
+    ctrl_c.listen()
 
 
 def forget_ctrl_c() -> None:
     global _settled_at
+    ctrl_c.pressed_at()  # so that an earlier press is not heard later
     _settled_at = time.monotonic()
 
 
 def ctrl_c_stops_this_thread() -> bool:
     is_main = threading.current_thread() is threading.main_thread()
-    return is_main and signal.getsignal(signal.SIGINT) in (signal.default_int_handler, _on_ctrl_c)
-
-
-def _on_ctrl_c(number: int, frame: FrameType | None) -> None:
-    global _pressed_at
-    _pressed_at = time.monotonic()
-    signal.default_int_handler(number, frame)
+    return is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
 def _heeded_since() -> float:
     return max(_settled_at, time.monotonic() - _HANDOVER)
 
 
-def heartbeat() -> float:
+def heartbeat(_: int) -> float:
     """For a long SQL statement to call now and then, on any thread."""
-    if _pressed_at > _heeded_since():
+    ctrl_c.listen()
+    if ctrl_c.pressed_at() > _heeded_since():
         raise KeyboardInterrupt
     return 0.0
 
@@ -82,7 +78,9 @@ def stoppable(work: Callable[[], Result]) -> Result:
     try:
         threading.Thread(target=context.run, args=[run], name="sql_outliers", daemon=True).start()
         while not wait([outcome], _POLL).done:
-            if _pressed_at > since:
+            if threading.current_thread() is not threading.main_thread():
+                ctrl_c.listen()
+            if ctrl_c.pressed_at() > since:
                 raise KeyboardInterrupt
     except BaseException:
         forget_ctrl_c()

@@ -2,16 +2,15 @@
 
 import math
 
-import duckdb
 import numpy as np
 import pytest
 from hosts import PLAIN, REFUSALS, REGISTERED, on
-from support import by_id, call, column, query, store
+from support import by_id, call, column, is_plain, query, store
 
 import sql_outliers
 from sql_outliers.methods import METHODS
 
-pytestmark = on(*REGISTERED, *PLAIN)
+pytestmark = on(*REGISTERED, "reread", *PLAIN)
 
 REQUIRED = {"distance": {"d": 15, "k": 1}}
 # One worst row is enough for these tests, where the default would also flag the next nine.
@@ -72,7 +71,7 @@ def test_the_result_has_the_sources_columns_then_its_own(con, run):
 def test_all_rows_gives_each_row_once_even_when_rows_are_equal(con, run):
     store(con, x=[*VALUES, None, None], id=[0] * 43)
     rows = run(all_rows=True)
-    assert sorted(column(rows, "x"), key=str) == sorted([*VALUES, None, None], key=str)
+    assert column(rows, "x") == [*VALUES, None, None]
     scores = [row["outlier_score"] for row in rows[:-2]]
     assert column(rows, "outlier_rank") == [1 + sum(other > score for other in scores) for score in scores] + [None] * 2
 
@@ -106,7 +105,7 @@ def test_each_group_is_judged_by_itself_and_null_is_a_group(con, form, run):
     assert by_id(run(group_by=["g", "h"]), "x") == [120, -380]
 
 
-@on("duckdb")
+@on("duckdb", "reread", "spooled")
 def test_groups_follow_their_collation(con, form, run):
     store(con, x=[*VALUES, 120] if form[0] in ("mad", "iqr") else VALUES)
     con.execute("CREATE TABLE cased AS SELECT *, if(id % 2 = 0, 'a', 'A') COLLATE NOCASE AS g FROM t")
@@ -196,9 +195,12 @@ def test_every_numeric_and_time_type(con, run):
     typed = ", ".join(f"{text} AS c{index}" for index, text in enumerate(TYPES))
     con.execute(f"CREATE TABLE typed AS SELECT id, {typed} FROM t")
     for index, text in enumerate(TYPES):
+        if is_plain(con) and not text.startswith("x::"):  # Plain SQL takes numbers only.
+            continue
         assert by_id(run("typed", f"c{index}")) == wanted, text
 
 
+@on(*REGISTERED)
 def test_dates_read_as_dates_and_may_be_infinite(con, form):
     store(con, x=VALUES)
     con.execute("CREATE TABLE days AS SELECT id, DATE '2024-01-01' + x::INTEGER AS x FROM t")
@@ -236,20 +238,17 @@ def test_calls_chain(con, form, run):
     assert run("first") == [pytest.approx(row) for row in run()]
 
 
-@on("duckdb", "reread")
-def test_a_source_that_changes_between_reads_is_right_or_refused(con, form, run):
+@on("duckdb", "reread", "spooled")
+def test_a_source_that_changes_between_reads_is_read_once(con, form, run):
     con.execute("CREATE SEQUENCE reads")
     con.execute(
         "CREATE VIEW t AS SELECT range AS id, if(range = 0, 500 + nextval('reads'), range % 20) AS x FROM range(41)"
     )
-    try:
-        assert column(run(), "id") == [0]
-    except duckdb.InvalidInputException as error:
-        assert "second read" in str(error)
+    assert column(run(), "id") == [0]
     assert len(run(all_rows=True)) == 41
 
 
-@on("duckdb")
+@on("duckdb", "reread", "spooled")
 def test_python_gives_the_same_rows_and_the_counts(con, form, run):
     store(con, x=[*VALUES, None, None])
     result = getattr(sql_outliers, form[0])(con, "t", "x", **form[1])

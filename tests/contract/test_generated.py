@@ -15,6 +15,7 @@ from hosts import PLAIN
 from support import call, is_plain
 
 from sql_outliers.methods import METHODS
+from sql_outliers.planner.plain import has_plain_sql
 
 # How often each is drawn.
 ENGINES = {
@@ -38,7 +39,7 @@ def chosen_cases():
     for seed in range(int(first), int(last) + 1) if last else range(int(first)):
         draw = random.Random(seed)
         [engine] = draw.choices(list(ENGINES), list(ENGINES.values()))
-        names = [name for name in WEIGHTS if engine not in PLAIN or METHODS[name].without_python]
+        names = [name for name in WEIGHTS if engine not in PLAIN or has_plain_sql(METHODS[name])]
         [method] = draw.choices(names, [WEIGHTS[name] for name in names])
         yield pytest.param(engine, method, seed, id=f"seed {seed}, {method}, {engine}")
 
@@ -163,7 +164,13 @@ def draw_cut(case, score, space):
     typical = np.median([score for score in scores if score is not None and math.isfinite(score)] or [1])
     cut = case.pick({"n": 1}, {"n": 7}, {"n": 2, "per_group": True}, {"threshold": float(typical)})
     case.options |= cut
-    return scores, oracle.verdicts(scores, case.groups, rivals=rivals, **cut)
+    return scores, oracle.verdicts(
+        scores,
+        case.groups,
+        rivals=rivals,
+        exact=has_exact_ties(space) and case.options.get("aggregate") == "kth",
+        **cut,
+    )
 
 
 def check_algorithms(case, method, scores, verdicts, *algorithms):

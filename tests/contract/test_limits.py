@@ -24,10 +24,12 @@ def test_an_option_past_its_limit(con, method, columns, options, message):
 
 
 @on("sqlite3")
-def test_more_columns_than_sqlite_can_plan(con):
+def test_more_columns_than_sqlite_can_return(con):
     columns = store_points(con, np.eye(12, 1000))
-    with pytest.raises(sql_outliers.OutlierError, match="Choose 300 columns or fewer"):
-        call(con, "zscore", "t", columns)
+    assert len(call(con, "zscore", "t", columns)) == 12
+    store_points(con, np.eye(12, 1995))
+    with pytest.raises(sql_outliers.OutlierError, match="a view of fewer columns"):
+        sql_outliers.zscore(con.con, con.copy("t"), "c0")
 
 
 @on("duckdb", "sqlite3", "plain_postgres")

@@ -13,7 +13,7 @@ from support import call, column, query, store
 from threadpoolctl import threadpool_info
 
 import sql_outliers
-from sql_outliers.engines.arrow import functions
+from sql_outliers.engines.duckdb import core_step
 
 NUMBERS = "SELECT unnest([1, 2, 3, 99]) AS x"
 TOP = "SELECT x FROM outlier.knn('t', 'x', k := 1, n := 1)"
@@ -54,7 +54,7 @@ def test_a_misspelt_name_from_python_leaves_the_transaction_whole(source, name):
 
 def test_a_transaction_that_cannot_see_the_functions_is_told_why():
     con = duckdb.connect()
-    con.execute(f"BEGIN; CREATE TABLE t AS {NUMBERS}")
+    con.execute(f"BEGIN; CREATE VIEW t AS {NUMBERS}; FROM t WHERE abs(x) > 0").fetchall()
     with pytest.raises(sql_outliers.OutlierError, match="Commit it"):
         sql_outliers.knn(con, "t", "x", k=1)
     con.commit()
@@ -105,18 +105,15 @@ def test_a_cte_may_read_a_table_named_like_a_step(con):
 @on("duckdb", "reread")
 def test_a_filter_on_the_result_runs_the_kernel_once(con, monkeypatch):
     store(con, x=[1, 2, 3, 99])
-    calls, run_kernel = [], functions.run_kernel
-    monkeypatch.setattr(functions, "run_kernel", lambda *arguments: calls.append(1) or run_kernel(*arguments))
+    calls, answer = [], core_step.answer
+    monkeypatch.setattr(core_step, "answer", lambda *arguments: calls.append(1) or answer(*arguments))
     assert con.execute(f"{TOP} WHERE outlier_score > 5 AND outlier_reason LIKE 'x%'").fetchall() == [(99,)]
     assert calls == [1]
 
 
-def test_an_arrow_stream_gives_the_right_answer_or_an_error(con):
+def test_an_arrow_stream_is_read_once(con):
     stream = pa.table({"x": [1, 2, 3, 99]}).to_reader()  # noqa: F841
-    try:
-        assert con.execute(TOP.replace("'t'", "stream")).fetchall() == [(99,)]
-    except duckdb.InvalidInputException as error:
-        assert "second read" in str(error) or "already been consumed" in str(error)
+    assert con.execute(TOP.replace("'t'", "stream")).fetchall() == [(99,)]
 
 
 @pytest.mark.parametrize(
@@ -126,18 +123,26 @@ def test_an_arrow_stream_gives_the_right_answer_or_an_error(con):
         "FROM {} WHERE x > 100",
         "FROM {} WHERE outlier_score > 1 LIMIT 1",
         "FROM {} WHERE NOT is_outlier",
+        "SELECT id, outlier_reason FROM {}",
+        "FROM t WHERE id NOT IN (SELECT id FROM {})",
+        "FROM t AS own WHERE NOT EXISTS (FROM {} AS odd WHERE odd.id = own.id)",
     ],
 )
-@on("duckdb", "reread")
+@on("duckdb", "reread", "spooled")
 def test_no_query_around_a_call_loses_its_error(con, around):
     store(con, x=[1, 2, 3], text=["a", "b", "c"])
-    for arguments, message in [
-        ("'x', k := 9", "No row could be judged"),
-        ("'x', k := 0", "k must be"),
-        ("'text'", "is VARCHAR"),
+    for call_text, message in [
+        ("knn('t', 'x', k := 9)", "No row could be judged"),
+        ("knn('t', 'x', k := 9, algorithm := 'nested_loop')", "No row could be judged"),
+        ("zscore('t', 'x')", "No row could be judged"),
+        ("mad('t', 'x', group_by := 'text')", "No row could be judged"),
+        ("knn('t', 'x', k := 0)", "k must be"),
+        ("knn('t', 'text')", "is VARCHAR"),
+        ("knn('t', 'text', all_rows := true)", "is VARCHAR"),
+        ("mad('t', 'text')", "is VARCHAR"),
     ]:
         with pytest.raises(duckdb.InvalidInputException, match=message):
-            con.execute(around.format(f"outlier.knn(t, {arguments})")).fetchall()
+            con.execute(around.format(f"outlier.{call_text}")).fetchall()
 
 
 @pytest.mark.parametrize("options", ["", ", all_rows := true", ", algorithm := 'nested_loop'"])
@@ -164,7 +169,7 @@ def test_the_order_survives_a_filter_and_the_users_settings():
     con.execute("SET default_order = 'DESC'; SET default_null_order = 'NULLS_FIRST'; SET integer_division = true")
     store(con, x=[50, None, 1, 2, 4, 500])
     rows = query(con, "FROM outlier.knn(t, 'x', k := 1, all_rows := true, scale := 'winsorized') WHERE id <> 2")
-    assert column(rows, "x") == [500, 50, 4, 2, None]
+    assert column(rows, "x") == [50, None, 2, 4, 500]
     assert call(con, "distance", d=3, fraction=0.7, algorithm="cells")[0]["outlier_score"] == 0.8
 
 

@@ -14,8 +14,8 @@ import pytest
 from support import by_id, call, store_points
 
 import sql_outliers
+from sql_outliers.engines.arrow import answers as core
 from sql_outliers.engines.arrow import prefiltered
-from sql_outliers.engines.duckdb import spool
 from sql_outliers.kernels.neighbours import grid_prefilter
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it looks at open files through /proc")
@@ -76,7 +76,12 @@ def test_what_cannot_fit_is_refused_with_what_it_needs(tight):
         tight.execute("FROM outlier.knn(t, ['x', 'y'], all_rows := true)")
     tight.execute("SET temp_directory = ''")
     with pytest.raises(sql_outliers.OutlierError, match="needs about 137 MiB.*SET temp_directory"):
-        sql_outliers.mad(tight, "t", "x")
+        sql_outliers.knn(tight, "t", "x")
+    with pytest.raises(duckdb.InvalidInputException, match="needs about 137 MiB.*SET temp_directory"):
+        tight.execute("FROM outlier.knn(t, 'x')")
+    assert (
+        len(sql_outliers.mad(tight, "t", "x", threshold=9)) == len(sql_outliers.iqr(tight, "t", "x", threshold=9)) == 6
+    )
 
 
 def test_an_error_or_an_interrupt_leaves_no_file(tight, tmp_path):
@@ -86,7 +91,7 @@ def test_an_error_or_an_interrupt_leaves_no_file(tight, tmp_path):
     assert open_files(tmp_path) == os.listdir(tmp_path) == []
 
     def interrupt():
-        while not spool.spools:
+        while not open_files(tmp_path):
             pass
         modes.extend(os.stat(link).st_mode & 0o777 for link in open_files(tmp_path))
         tight.interrupt()
@@ -148,8 +153,9 @@ def test_dropping_dense_regions_changes_nothing(con, monkeypatch, metric, width)
     points = np.vstack([np.round(random.normal(size=(150_000, width)) * 1.5, 2), random.uniform(-9, 9, (30, width))])
     columns = store_points(con, points)
     monkeypatch.setattr(grid_prefilter, "_POINTS_A_CELL", 1 if width == 3 else 100)
-    judge = prefiltered.judge_thinned
-    monkeypatch.setattr(prefiltered, "judge_thinned", lambda *given: answers.append(judge(*given)) or answers[-1])
+    monkeypatch.setattr(prefiltered, "FEWEST_ROWS", 0)
+    judge = prefiltered.answer_prefiltered
+    monkeypatch.setattr(core, "answer_prefiltered", lambda *given: answers.append(judge(*given)) or answers[-1])
     for method, options in (("knn", {"n": 8}), ("knn", {"n": 9000}), ("distance", {"d": 1.5, "k": 6})):
         found = call(con, method, "t", columns, metric=metric, **options)
         wanted = [
@@ -157,5 +163,5 @@ def test_dropping_dense_regions_changes_nothing(con, monkeypatch, metric, width)
         ]
         for name in ("id", "outlier_score", "outlier_reason"):
             assert by_id(found, name) == by_id(wanted, name)
-    assert answers[1] is None
+    assert answers[2] is None
     assert any(answer is not None for answer in answers)

@@ -15,7 +15,7 @@ from support import WEATHER
 
 import sql_outliers
 from sql_outliers import OutlierError
-from sql_outliers.engines.sqlite import python_steps, registration
+from sql_outliers.engines.sqlite import core_step, registration
 
 VALUES = [*range(1, 21), *range(1, 21), 120]
 CALLS = [("mad", {}), ("knn", {"n": 1}), ("distance", {"d": 15, "k": 1, "algorithm": "cells"}), ("detect", {})]
@@ -108,7 +108,7 @@ def test_other_text_is_an_error_that_shows_it(lite, method, bad):
 def test_iso_times_keep_their_microseconds_and_zones(lite):
     fill(lite, "times", values=["2024-01-01", "2024-01-01T00:00:00.999999Z", "2024-01-01 02:01+02:00"])
     rows = sql_outliers.knn(lite, "times", "x", k=1, all_rows=True).fetchall()
-    assert [row[3] for row in rows] == pytest.approx([59.000001, 0.999999, 0.999999], abs=3e-7)
+    assert [row[3] for row in rows] == pytest.approx([0.999999, 0.999999, 59.000001], abs=3e-7)
 
 
 def test_a_misspelt_name_is_an_error(lite):
@@ -306,7 +306,7 @@ def test_ctrl_c_inside_a_function_is_not_lost_and_the_users_progress_handler_sta
     steps = []
     lite.set_progress_handler(lambda: bool(steps.append(1)), 1)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setitem(python_steps.STEPS, "reasons", lambda *_, **__: signal.default_int_handler(signal.SIGINT, None))
+        patch.setattr(core_step, "answer", lambda *_, **__: signal.default_int_handler(signal.SIGINT, None))
         flagged(lite, "t")
     steps.clear()
     assert flagged(lite, "t") == [(120, 40)]

@@ -32,12 +32,10 @@ def test_data_frames_by_name_and_by_value(con):
 def test_sql_without_a_kernel_runs_on_a_plain_connection(con, algorithm):
     plain, options = duckdb.connect(), {"d": 86400, "k": 0, "algorithm": algorithm}
     for connection in (con, plain):
-        connection.execute(
-            "CREATE TABLE t AS SELECT DATE '2024-01-01' + x AS day, x / 2 AS x FROM unnest([0, 0, 40]) AS u(x)"
-        )
+        connection.execute("CREATE TABLE t AS SELECT 86400 * x AS day, x / 2 AS x FROM unnest([0, 0, 40]) AS u(x)")
     [row] = plain.execute(sql_outliers.sql("distance", "t", ["day", "x"], **options)).fetchall()
     assert row == sql_outliers.distance(con, "t", ["day", "x"], d=86400, k=0).fetchall()[0]
-    assert row[-3] == "day 2024-02-10, expected about 2024-01-01; 0 of 2 other rows within 86400"
+    assert row[-3] == "day 3456000, expected about 0; 0 of 2 other rows within 86400"
 
 
 def test_sql_with_a_kernel_runs_on_a_registered_connection(con):

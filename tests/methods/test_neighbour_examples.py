@@ -64,7 +64,7 @@ def test_haversine_across_the_date_line(con, algorithm):
     store(con, lat=[0, 0, 0, 0, 5], lon=[180, -180, 179.9, -179.9, -179.95])
     rows = call(con, "knn", "t", ["lat", "lon"], k=1, n=1, metric="haversine", all_rows=True, algorithm=algorithm)
     assert by_id(rows)[:2] == [0, 0]
-    assert rows[0]["outlier_reason"] == "lat 5, expected about 0; 556 km from its nearest neighbour"
+    assert rows[4]["outlier_reason"] == "lat 5, expected about 0; 556 km from its nearest neighbour"
 
 
 @knn_algorithms

@@ -12,7 +12,7 @@ from support import by_id, call, column, query, store
 
 from sql_outliers.kernels.stats.critical_values import grubbs_series
 
-pytestmark = on(*REGISTERED, *PLAIN)
+pytestmark = on(*REGISTERED, "reread", *PLAIN)
 
 METHODS = ("zscore", "mad", "iqr", "grubbs", "esd")
 
@@ -91,7 +91,7 @@ def test_a_reference_is_not_refitted(con, batch):
 
 def test_grubbs_uses_the_sample_deviation(con):
     store(con, x=[1, 2, 3, 4, 9])
-    worst = call(con, "grubbs", all_rows=True)[0]
+    worst = call(con, "grubbs", all_rows=True)[-1]
     assert (worst["is_outlier"], round(worst["outlier_score"], 4), round(worst["outlier_critical"], 4)) == (
         False,
         1.6696,
@@ -197,14 +197,19 @@ def test_typing_errors(con, value, hint):
 @on(*PLAIN)
 @pytest.mark.parametrize("method", METHODS[:4])
 @pytest.mark.parametrize("options", [{}, {"direction": "high", "group_by": "g"}, {"all_rows": True}])
-def test_plain_sql_gives_the_same_reasons(con, database, method, options):
+def test_plain_sql_gives_the_same_ranges_and_shorter_reasons(con, database, method, options):
     registered = database.cursor()
     for connection in (con, registered):
         store(connection, "both", x=[*np.linspace(1, 2, 30), 7.77, math.inf], y=[*[5.0] * 29, 8.5, 5, 5], g=[1] * 32)
     rows, wanted = (call(connection, method, "both", ["x", "y"], **options) for connection in (con, registered))
     assert column(rows, "is_outlier").count(True) == 3
-    reasons = by_id(wanted, "outlier_reason")
-    assert by_id(rows, "outlier_reason") == [reason and reason.split("; 0.777 would fit")[0] for reason in reasons]
+    for name in ("outlier_expected", "outlier_low", "outlier_high"):
+        assert by_id(rows, name) == pytest.approx(by_id(wanted, name))
+    for row, reason in zip(sorted(rows, key=lambda row: row["id"]), by_id(wanted, "outlier_reason"), strict=True):
+        if reason and "above" in reason:
+            note = reason[reason.index("; the ") :] if "; the " in reason else ""
+            reason = f"{reason.partition('range')[0]}range, which ends at {row['outlier_high']:.6g}{note}"
+        assert row["outlier_reason"] == reason
 
 
 @pytest.mark.parametrize("alpha", [1.9, 0.05, 1e-4, 1e-30])

@@ -54,7 +54,7 @@ def assert_same(spark, method, table, columns, reference=None, arrange=lambda fr
     ours = getattr(sql_outliers, method)(arrange(spark.createDataFrame(table)), columns, **options).toArrow()
     assert ours.column_names == theirs.columns
     scores = ours["outlier_score"].drop_null().to_pylist()
-    assert scores == sorted(scores, reverse=True) != []
+    assert scores and (options.get("all_rows") or scores == sorted(scores, reverse=True))
     for row, wanted in zip(*(part.sort_by("id").to_pylist() for part in (ours, theirs.arrow())), strict=True):
         rank, wanted_rank = row.pop("outlier_rank"), wanted.pop("outlier_rank")
         assert row == {

@@ -66,6 +66,8 @@ class Case:
         labels = pa.array([None if home == 1 else f"g{home}" for home in homes[order]], pa.string())
         store(self.con, name, **columns, g=labels, id=order, **{key: values[order] for key, values in others.items()})
         self.columns = list(columns)
+        if name == "t":
+            self.stored_ids = order.tolist()
 
     def check(self, method, scores, verdicts):
         """Hold the call's answer to these, and return it in the table's order."""
@@ -76,7 +78,10 @@ class Case:
             return []
         rows = call(self.con, method, "t", self.columns, **self.options)
         judged = [score for score in column(rows, "outlier_score") if score is not None]
-        assert judged == sorted(judged, reverse=True)
+        if self.options["all_rows"]:
+            assert column(rows, "id") == self.stored_ids
+        else:
+            assert judged == sorted(judged, reverse=True)
         rows.sort(key=lambda row: row["id"])
         ids = column(rows, "id")
         if self.options["all_rows"]:

@@ -100,8 +100,8 @@ def distance(d, metric, k=None, p=None, fraction=None):
     return score
 
 
-def verdicts(scores, groups, n=None, threshold=None, per_group=False, rivals=None):
-    """True, False, None for not judged, or "either" where rounding may decide."""
+def verdicts(scores, groups, n=None, threshold=None, per_group=False, rivals=None, exact=False):
+    """True, False, None for not judged, or "either" where rounding may decide. `exact` says that it breaks no tie."""
     rival_scores, rival_groups = (scores, groups) if rivals is None else rivals
     rival_scores, answers = np.array(rival_scores, float), []
     competes = ~np.isnan(rival_scores) if rivals is None else np.isfinite(rival_scores)
@@ -114,7 +114,17 @@ def verdicts(scores, groups, n=None, threshold=None, per_group=False, rivals=Non
             edge > threshold if n is None else score > 0 and (pool > edge).sum() - (rivals is None and score > edge) < n
             for edge in (score * (1 - 1e-9), score * (1 + 1e-9))
         )
-        answers.append(bool(low) if low == high else "either")
+        verdict = bool(low) if low == high else "either"
+        if verdict and n and rivals is None and (pool >= score * (1 - 1e-9)).sum() >= n:
+            # A tie at rank n that holds over half of its group is not flagged.
+            own = rival_scores[competes & (rival_groups == group)]
+            if 1 < np.isclose(own, score, rtol=1e-9, atol=0).sum() > len(own) / 2:
+                verdict = (
+                    False
+                    if exact and 1 < (own == score).sum() > len(own) / 2 and (pool >= score).sum() >= n
+                    else "either"
+                )
+        answers.append(verdict)
     return answers
 
 

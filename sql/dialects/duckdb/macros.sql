@@ -6,27 +6,25 @@ CREATE MACRO {{ home }}._planned(plan) AS
     {# The lambda has the planner run once, however often its answer is used. #}
     list_transform([plan], lambda text: if(starts_with(text, {{ error_mark | literal }}), error(text[2:]), text))[1];
 
-{# A column as a DOUBLE. For a kernel, a list stays a list. Rows without numbers are joined back on its hash, and two
-   lists with one hash would fail the check of the answer's rows. #}
-{% set list_key = 'CAST(hash(x) >> 11 AS DOUBLE)' %}
-{% for macro, of_list in {
-    '_number': none,
-    '_number_or_list': 'struct_pack(key := 0e0, items := x)',
-    '_number_or_keyed_list': 'struct_pack(key := ' ~ list_key ~ ', items := x)',
-    '_number_or_key': list_key,
-}.items() %}
-CREATE MACRO {{ home }}.{{ macro }}
-{% for type in ['FLOAT[]', 'DOUBLE[]'] if of_list %}
-    (x {{ type }}, name VARCHAR) AS {{ of_list }},
-{% endfor %}
+{# A column as a DOUBLE, for what runs as SQL. epoch() gives NULL for an infinite date, whose text casts to the right infinity. #}
+CREATE MACRO {{ home }}._number
 {% for type in ['DOUBLE', 'BOOLEAN'] %}
-    (x {{ type }}, name VARCHAR) AS {{ engine.plain_number('x') }},
+    (x {{ type }}, name VARCHAR) AS coalesce(TRY_CAST(x AS DOUBLE), 'nan'),
 {% endfor %}
-{% for type in engine.time_types.values() %}
-    (x {{ type }}, name VARCHAR) AS {{ engine.seconds('x') }},
+{% for type in ['DATE', 'TIMESTAMP', 'TIMESTAMP_S', 'TIMESTAMP_MS', 'TIMESTAMP_NS', 'TIMESTAMPTZ', 'TIME', 'TIME_NS', 'TIMETZ', 'INTERVAL'] %}
+    (x {{ type }}, name VARCHAR) AS coalesce(epoch(x), TRY_CAST(CAST(x AS VARCHAR) AS DOUBLE), {{ engine.missing }}),
 {% endfor %}
-    (x, name VARCHAR) AS {{ engine.not_a_number('x', 'name') }};
-{% endfor %}
+    (x, name VARCHAR) AS CAST(error({{ wording.NOT_A_NUMBER | sentence(name='name', type='typeof(x)',
+        remedy="if(typeof(x) LIKE '%]', " ~ wording.LIST_REMEDY | literal ~ ', ' ~ wording.CAST_REMEDY | literal ~ ')') }}) AS DOUBLE);
+
+{# A value for a function that reads a whole table. Long text is cut, but stays distinct. No check reads a nested one. #}
+CREATE MACRO {{ home }}._brief
+    (x VARCHAR) AS CASE WHEN strlen(x) > {{ limits.LONGEST_TEXT }} THEN left(x, {{ limits.LONGEST_TEXT // 5 }}) || '… ' || hash(x) ELSE x END,
+    (x) AS CASE WHEN NOT regexp_matches(typeof(x), '^(STRUCT|MAP|UNION|BLOB|GEOMETRY|VARIANT)|]$') THEN x END;
+
+{# About how many numbers' room a row of this type takes. #}
+CREATE MACRO {{ home }}._values_in(type) AS
+    len(string_split(type, ',')) + 4 * (len(string_split(type, 'VARCHAR')) - 1) + if(contains(type, ']'), 1024, 0);
 
 {% for method in methods.values() %}
 CREATE MACRO {{ home }}.{{ method.name }}(
@@ -38,7 +36,7 @@ CREATE MACRO {{ home }}.{{ method.name }}(
     {%- for option in method.inputs[1:] + method.options[:1] %}typeof({{ option.name | identifier }}){{ ', ' if not loop.last }}{% endfor %})
     THEN {{ (error_mark ~ 'Options go by name with :=, as in ' ~ method.example) | literal }} ELSE
     {% endif %}
-    _sql_outliers_plan({{ database | literal }}, current_connection_id(), current_setting('search_path'), {{ namespace | literal }}, {{ method.name | literal }}, CAST(json_object(
+    _sql_outliers_plan({{ database | literal }}, current_connection_id(), current_query_id(), {{ settings }}, {{ namespace | literal }}, {{ method.name | literal }}, CAST(json_object(
     {% for option in method.parameters %}
         {{ option.name | literal }}, {{ option.name | identifier }}{{ ',' if not loop.last }}
     {% endfor %}
@@ -49,7 +47,7 @@ CREATE MACRO {{ home }}.{{ method.name }}(
 
 {% for scalar in scalars.values() %}
 CREATE MACRO {{ home }}.{{ scalar.name }}({{ scalar.parameters | map('described') | join(', ') }}) AS
-{% include scalar.name ~ '.sql' %};
+{% include 'methods/' ~ scalar.name ~ '.sql' %};
 {% endfor %}
 
 CREATE MACRO {{ home }}._sql_outliers_ready() AS {{ database | literal }};

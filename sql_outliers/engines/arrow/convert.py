@@ -3,8 +3,7 @@
 PyArrow's own conversions import pandas, which would add half a second to a process's first call.
 """
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pyarrow as pa
@@ -30,7 +29,8 @@ def array(values: Floats | Ints, valid: Mask | None = None) -> pa.Array:
 
 def nullable(values: Floats) -> pa.Array:
     """With NULL for NaN."""
-    return array(values, ~np.isnan(values))
+    is_missing = np.isnan(values)
+    return array(values, ~is_missing if is_missing.any() else None)
 
 
 def texts(strings: Iterable[str], valid: Mask) -> pa.Array:
@@ -38,8 +38,10 @@ def texts(strings: Iterable[str], valid: Mask) -> pa.Array:
     encoded = list(map(str.encode, strings))
     lengths = np.zeros(len(valid), np.int64)
     lengths[valid] = list(map(len, encoded))
-    buffers = [_bitmap(valid), pa.py_buffer(offsets_of(lengths)), pa.py_buffer(b"".join(encoded))]
-    return pa.Array.from_buffers(pa.large_string(), len(valid), buffers)
+    offsets = offsets_of(lengths)
+    kind, offsets = (pa.string(), offsets.astype(np.int32)) if offsets[-1] < 2**31 else (pa.large_string(), offsets)
+    buffers = [_bitmap(valid), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(kind, len(valid), buffers)
 
 
 def floats(values: pa.Array) -> Floats:
@@ -48,26 +50,44 @@ def floats(values: pa.Array) -> Floats:
     return np.where(flags(values.is_valid()), numbers, np.nan) if values.null_count else numbers
 
 
+def booleans(values: Mask, valid: Mask | None = None) -> pa.Array:
+    return pa.Array.from_buffers(pa.bool_(), len(values), [_bitmap(valid), _bitmap(values)])
+
+
 def flags(values: pa.Array) -> Mask:
     return view(values.cast(pa.int8()), np.int8).view(np.bool_)
-
-
-def to_list(values: pa.Array) -> list[Any]:
-    if pa.types.is_large_string(values.type):
-        return list(values.to_pylist())
-    items = view(values, np.float64 if pa.types.is_floating(values.type) else np.int64).astype(object)
-    items[~flags(values.is_valid())] = None
-    return list(items.tolist())
 
 
 def structs(fields: dict[str, pa.Array]) -> pa.Array:
     return pa.StructArray.from_arrays(list(fields.values()), list(fields))
 
 
-def unlist(lists: pa.Array) -> tuple[pa.Array, Ints]:
-    """The items, and where each list starts."""
-    offsets = view(lists.offsets, np.int64 if pa.types.is_large_list(lists.type) else np.int32).astype(np.int64)
-    return lists.values.slice(offsets[0], offsets[-1] - offsets[0]), offsets - offsets[0]
+def fields(records: pa.Array | pa.ChunkedArray) -> pa.Table:
+    """A column for each field. Arrow's own `flatten` aborts the process on a union."""
+    chunks = [chunk for chunk in getattr(records, "chunks", [records]) if len(chunk)]
+    columns = [
+        pa.chunked_array([chunk.field(index) for chunk in chunks], field.type)
+        for index, field in enumerate(records.type)
+    ]
+    return pa.Table.from_arrays(columns, [field.name for field in records.type])
+
+
+def joined(
+    arrays: Iterable[pa.Array | pa.ChunkedArray], read: Callable[[pa.Array], np.ndarray], dtype: DTypeLike
+) -> np.ndarray:
+    """What each chunk reads as, in one array. Only one chunk's temporaries exist at a time."""
+    chunks = [chunk for array in arrays for chunk in getattr(array, "chunks", [array]) if len(chunk)]
+    if len(chunks) == 1:
+        return read(chunks[0]).astype(dtype, copy=False)
+    whole, start = np.empty(sum(map(len, chunks)), dtype), 0
+    for chunk in chunks:
+        whole[start : start + len(chunk)], start = read(chunk), start + len(chunk)
+    return whole
+
+
+def integers(arrays: Iterable[pa.Array | pa.ChunkedArray], dtype: DTypeLike = np.int64) -> Ints:
+    """Those of a signed type, without NULLs."""
+    return joined(arrays, lambda chunk: view(chunk, f"i{chunk.type.bit_width // 8}"), dtype)
 
 
 def lists(items: pa.Array, offsets: Ints, valid: Mask | None = None) -> pa.Array:

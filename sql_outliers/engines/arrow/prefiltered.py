@@ -1,39 +1,53 @@
-"""Tries a neighbour search on a large table's sparse regions alone."""
+"""Tries a neighbour search on a large table's sparse regions alone, before its chunks are even joined."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
 
-from ...core.batch import Batch
-from ...kernels.neighbours import metrics
+from ...core.batch import Axes, Batch
+from ...core.judge import conclude
+from ...core.kinds import PointCall
+from ...core.outcome import Outcome
 from ...kernels.rows import Rows
-from ...methods import METHODS
+from ...methods.neighbours import SearchMethod
 from . import convert
-from .judging import judge_batch
+from .column_types import as_floats, reading_of
 
-_NORMS = metrics.METRICS[:3]
+FEWEST_ROWS = 3_000_000
+_ROWS_A_CHUNK = 2**17
+_NORMS = ("euclidean", "manhattan", "chebyshev")
 
 
-def judge_thinned(method: str, options: dict[str, Any], types: str, threads: int, rows: pa.Table) -> pa.Array | None:
-    """The findings, or None if the whole table must be searched. `rows` has the points' columns, and no others."""
-    bounding = METHODS[method].bounding
-    if not bounding or options["metric"] not in _NORMS or not all(name[0] == "x" for name in rows.column_names):
+def answer_prefiltered(call: PointCall, rows: pa.Table, threads: int, types: Sequence[str] | None) -> Outcome | None:
+    """None if the whole table must be searched."""
+    if len(rows) < FEWEST_ROWS or not isinstance(call, SearchMethod) or call.metric not in _NORMS:
+        return None
+    if call.group_by or call.reference or call.all_rows or call.scale != "none" or call.algorithm == "index":
         return None
     from ...kernels.neighbours.grid_prefilter import MOST_AXES, thin
 
-    if rows.num_columns > MOST_AXES or set(rows.schema.types) != {pa.float64()}:
+    readings = [reading_of(kind) for kind in rows.schema.types[1:]]
+    if len(readings) > MOST_AXES or not all(reading.read for reading in readings):
         return None
-    *_, witnesses, level = bounding(options, len(rows))
-    chunks = [[convert.view(column, np.float64) for column in batch.columns] for batch in rows.to_batches()]
-    thinned, n = thin(chunks, witnesses, _NORMS.index(options["metric"]), threads), options.get("n")
-    if thinned is None or (not n and thinned.diagonal >= level):
+    bounding, chunks = call.bounding(len(rows)), rows.to_batches(_ROWS_A_CHUNK)
+    points = [[as_floats([column]) for column in chunk.columns[1:]] for chunk in chunks]
+    ids = [convert.integers([chunk[0]]) for chunk in chunks]
+    thinned = thin(points, ids, bounding.witnesses, _NORMS.index(call.metric), threads)
+    if thinned is None or (not call.n and thinned.diagonal >= bounding.level):
         return None
-    columns, wanted, _ = thinned
-    everyone = {tuple(range(len(columns))): len(rows)}
     batch = Batch(
-        Rows(columns, np.array([0, len(wanted)])), None, None, threads, wanted, everyone, len(rows) - int(wanted.sum())
+        Rows(thinned.columns, np.array([0, len(thinned.ids)])),
+        is_source=None,
+        threads=threads,
+        ids=thinned.ids,
+        axes=Axes(call.columns, types or [reading.type for reading in readings], call.columns),
+        wanted=thinned.is_sparse,
+        populations={tuple(range(len(readings))): len(rows)},
+        cleared=len(rows) - int(thinned.is_sparse.sum()),
     )
-    findings = judge_batch(method, options, types, batch, None).values
+    scored = call.score(batch)
     # The top n are known only if none of them could be in a dense cell.
-    return findings if not n or (convert.floats(findings.field("score")) > thinned.diagonal).sum() >= n else None
+    if call.n and (scored.findings.scores > thinned.diagonal).sum() < call.n:
+        return None
+    return conclude(call, batch, scored)

@@ -10,48 +10,68 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
+from ...core.call import Call
+from ...core.outcome import Tally
 from ...errors import OutlierError
-from ...planner.call import Call
-from ...planner.quoting import identifier, literal, relation
+from ...planner.plain import macro_call
+from ...planner.quoting import identifier, relation
 from ...planner.render import DEFAULT_NAMESPACE, plan
-from ...runtime.interrupts import expect_call
-from ..engine import Answer
-from .planning import forget_spools
+from ...runtime.interrupts import expect_call, forget_ctrl_c
+from ..engine import Answer, with_tally_row
+from . import memory, routes
+from .core_step import tallies
+from .export import one_transaction, run_exported
 from .registration import NamespaceTaken, database_of, register
-from .sizing import size_up
+from .settings import SETTINGS_SQL, Settings, read_settings
+from .sources import bind, find_source
+from .spool import forget_spools
 
-__all__ = ["append_rows", "create_view", "open_file", "register", "run_call", "run_sql", "table_names"]
+__all__ = ["append_rows", "ask", "create_view", "open_file", "register", "run_call", "run_sql", "table_names"]
 
 _SPARE_NAMESPACE = "_sql_outliers"
-_TALLY = ["_outlier_judged", "_outlier_unjudged", "_outlier_profile"]
+_STATE = f"SELECT current_connection_id(), current_transaction_id(), {SETTINGS_SQL}"
 
 _homes: "weakref.WeakKeyDictionary[Any, tuple[str, str]]" = weakref.WeakKeyDictionary()
 
 
 def run_call(con: Any, call: Call, variables: Mapping[str, Any]) -> Answer:
-    namespace, database = _namespace(con)
-    expect_call()
+    home = _namespace(con)
+    forget_ctrl_c()
     with clear_errors():
         # This also ends any result that is only partly fetched, with which DuckDB 2 would refuse con.sql.
-        [(connection, transaction)] = con.execute("SELECT current_connection_id(), current_transaction_id()").fetchall()
-        in_transaction = con.execute("SELECT current_transaction_id()").fetchall() == [(transaction,)]
-        sizing = size_up(con, call, database, variables)
-        query = plan(call, namespace=namespace, with_tally=call.judges_rows, sizing=sizing)
-        # A CALL is bound once and not twice, but its rows are copied, and a misspelt name aborts its transaction.
-        if not (call.options.get("all_rows") or in_transaction):
-            query = f"CALL query({literal(query)})"
-        try:
-            # DuckDB looks for data frames among the variables of the code that calls it, so that code gets these.
-            table = eval("_con.sql(_query).to_arrow_table()", {**variables, "_con": con, "_query": query})
-        finally:
-            forget_spools(database, connection)
-    if not call.judges_rows:
-        return Answer(table)
-    if call.options["all_rows"]:
-        unjudged = table["is_outlier"].null_count
-        return Answer(table, len(table) - unjudged, unjudged)
-    tally = _TALLY if call.method.table_kernel else _TALLY[:2]
-    return Answer(table.slice(0, len(table) - 1).drop_columns(tally), *(table[name][-1].as_py() for name in tally))
+        [(connection, transaction, settings_text)] = con.execute(_STATE).fetchall()
+        settings = read_settings(settings_text)
+        sources = {role: find_source(con, name, variables) for role, name in call.tables.items()}
+        size = routes.size_of(call, sources)
+        in_sql = routes.runs_in_sql(call, sources, settings)
+        if call.needs_core and size and memory.fits(call, *size, settings):
+            # SQL reads a table several times, which is cheap only if it is stored.
+            if not in_sql or any(source.table.key != "rowid" for source in sources.values()):
+                with one_transaction(con, transaction):
+                    return run_exported(con, call, sources, settings, home[0], variables)
+        elif size and not in_sql:
+            memory.check_can_spill(call, *size, settings)
+        return _run_statement(con, call, sources, settings, int(home[1]) + connection, variables)
+
+
+def _run_statement(
+    con: Any, call: Call, sources: routes.Sources, settings: Settings, owner: int, variables: Mapping[str, Any]
+) -> Answer:
+    query = routes.plan_statement(call, sources, settings, _namespace(con)[0], owner, from_python=True)
+    expect_call()
+    try:
+        table = bind(con, query, variables).to_arrow_table()
+    finally:
+        forget_spools(owner)
+        tally: Tally | None = tallies.pop(owner, None)
+    return with_tally_row(call, table) if call.judges_rows and tally is None else Answer(table, tally)
+
+
+def ask(con: Any, template: str, call: Call, variables: Mapping[str, Any], **values: Any) -> pa.Table:
+    query = plan(template, call, "duckdb", _namespace(con)[0], **values)
+    with clear_errors():
+        con.execute("SELECT 1").fetchall()  # to end any result that is only partly fetched
+        return bind(con, query, variables).to_arrow_table()
 
 
 def run_sql(con: Any, statements: str) -> Answer:
@@ -62,10 +82,7 @@ def run_sql(con: Any, statements: str) -> Answer:
 
 
 def create_view(con: Any, name: str, call: Call) -> None:
-    plan(call)  # Its errors should not wait for the first read.
-    defaults = {option.name: option.default for option in call.method.parameters}
-    given = [f"{identifier(key)} := {literal(value)}" for key, value in call.arguments if value != defaults[key]]
-    query = f"FROM {identifier(_namespace(con)[0])}.{call.name}({', '.join(given)})"
+    query = macro_call(call, _namespace(con)[0])
     with clear_errors():
         con.execute(f"CREATE OR REPLACE TEMP VIEW {identifier(name)} AS\n{query}")
 

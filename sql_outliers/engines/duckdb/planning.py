@@ -1,7 +1,6 @@
 """Plans a call that came through a macro. The planner is a function inside the query, with no connection of its own."""
 
 import json
-import sys
 import threading
 import weakref
 from contextlib import suppress
@@ -10,12 +9,15 @@ from typing import Any, NamedTuple
 
 import duckdb
 
+from ...core.call import Call
 from ...errors import OutlierError
-from ...planner.call import Call, check_call
+from ...planner.call import check_call
 from ...planner.quoting import literal
-from ...planner.render import Sizing, plan
 from ...runtime.interrupts import expect_call
-from .sizing import size_up
+from .routes import Sources, plan_statement
+from .settings import Settings, read_settings
+from .sources import find_source
+from .spool import forget_spools
 
 ERROR_MARK = "!"
 
@@ -33,19 +35,32 @@ _spares: "weakref.WeakKeyDictionary[Any, _Spare]" = weakref.WeakKeyDictionary()
 _using_spares = threading.Lock()
 
 
-def plan_call(database: str, connection: int, search_path: str, namespace: str, name: str, arguments: str) -> str:
-    """The call's SQL, or a marked message: an exception would reach the user wrapped in noise."""
+@lru_cache(maxsize=16)  # DuckDB binds a query several times. The query's number is there only to tell them apart.
+def _plan(database: str, connection: int, query: int, settings: str, namespace: str, name: str, arguments: str) -> str:
     expect_call()
-    forget_spools(database, connection)
+    owner = int(database) + connection
+    forget_spools(owner)
     try:
-        call, sizing = _checked(name, arguments), Sizing()
-        with suppress(duckdb.Error), _cursor_on(database) as cursor:
-            if search_path:
-                cursor.execute(f"SET search_path = {literal(search_path)}")
-            sizing = size_up(cursor, call, database, {})
-        return plan(call, namespace=namespace, sizing=sizing)
+        call, own = _checked(name, arguments), read_settings(settings)
+        return plan_statement(call, _sources(database, call, own), own, namespace, owner, from_python=False)
     except OutlierError as error:
         return ERROR_MARK + str(error)
+
+
+def plan_call(
+    database: str, connection: int, query: int, settings: str, namespace: str, name: str, arguments: str
+) -> str:
+    """The call's SQL, or a marked message: an exception would reach the user wrapped in noise."""
+    return _plan(database, connection, query, settings, namespace, name, arguments)
+
+
+def _sources(database: str, call: Call, settings: Settings) -> Sources:
+    """What a cursor can see, which is no CTE, temporary table or data frame."""
+    with suppress(duckdb.Error), _cursor_on(database) as cursor:
+        if settings.search_path:
+            cursor.execute(f"SET search_path = {literal(settings.search_path)}")
+        return {role: find_source(cursor, name, {}) for role, name in call.tables.items()}
+    return {}
 
 
 def keep_spare(con: Any, database: str) -> None:
@@ -62,14 +77,6 @@ def _cursor_on(database: str) -> Any:
                 with suppress(duckdb.Error):
                     return spare.cursor.cursor()
     raise duckdb.ConnectionException("Every connection that was registered is closed.")
-
-
-def forget_spools(database: str, connection: int) -> None:
-    """Free the files of a connection's queries that were stopped half way."""
-    spools = getattr(sys.modules.get(f"{__package__}.spool"), "spools", {})
-    for key, spool in list(spools.items()):
-        if spool.owner == int(database) + connection:
-            spools.pop(key, None)
 
 
 @lru_cache(maxsize=256)

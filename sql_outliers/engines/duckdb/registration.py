@@ -13,24 +13,21 @@ from ...planner.quoting import identifier
 from ...planner.render import DEFAULT_NAMESPACE, render
 from ...runtime.interrupts import heartbeat
 from . import planning, udfs
+from .result_types import answer_type, core_functions
+from .settings import SETTINGS_SQL
 
 _registering = threading.Lock()
 
-# name, function, parameters, result, type. Kernels claim side effects, or a filter could run them twice.
-_UDFS: tuple[tuple[str, Any, Any, str, Any], ...] = (
-    ("_sql_outliers_plan", planning.plan_call, ["VARCHAR", "UBIGINT", *["VARCHAR"] * 4], "VARCHAR", "native"),
-    ("_sql_outliers_heartbeat", heartbeat, [], "DOUBLE", "native"),
-    ("_sql_outliers_kernel", udfs.call_kernel, None, udfs.FINDINGS_TYPE, "arrow"),
-    ("_sql_outliers_ranking_kernel", udfs.call_ranking_kernel, None, udfs.RANKED_FINDINGS_TYPE, "arrow"),
-    ("_sql_outliers_table", udfs.call_table_kernel, None, udfs.TABLE_FINDINGS_TYPE, "arrow"),
-    ("_sql_outliers_compute", udfs.call_compute, None, "DOUBLE[]", "arrow"),
-    ("_sql_outliers_reasons", udfs.call_reasons, None, "VARCHAR", "arrow"),
-    ("_sql_outliers_spool", udfs.call_spool, None, "BOOLEAN", "arrow"),
-    ("_sql_outliers_spooled_kernel", udfs.call_spooled_kernel, None, udfs.FINDINGS_TYPE, "arrow"),
-    ("_sql_outliers_spooled_table", udfs.call_spooled_table, None, udfs.TABLE_FINDINGS_TYPE, "arrow"),
-    ("_sql_outliers_spooled_compute", udfs.call_spooled_compute, None, udfs.COMPUTED_TYPE, "arrow"),
-)
-_PURE = (planning.plan_call, udfs.call_compute, udfs.call_reasons)
+# Their names end in these, and then come the function, its parameters and its result. None has side effects, with
+# which DuckDB would run a call again for each row of an outer query. Without parameters, it takes any as Arrow.
+_UDFS: dict[str, tuple[Any, Any, str]] = {
+    "heartbeat": (heartbeat, ["UBIGINT"], "DOUBLE"),
+    "fail": (udfs.fail, ["VARCHAR"], "BIGINT"),
+    "grubbs_critical": (udfs.grubbs_critical, ["BIGINT", "DOUBLE", "VARCHAR"], "DOUBLE"),
+    "reasons": (udfs.reasons, None, "VARCHAR"),
+    "spool": (udfs.spool, None, "VARCHAR"),
+    "plan": (planning.plan_call, ["VARCHAR", "UBIGINT", "UBIGINT", *["VARCHAR"] * 4], "VARCHAR"),
+}
 
 
 class NamespaceTaken(OutlierError):
@@ -61,13 +58,17 @@ def database_of(con: DuckDBPyConnection, namespace: str) -> str:
 
 def _install(cursor: DuckDBPyConnection, namespace: str) -> str:
     _refuse_collision(cursor, namespace)
-    special: Any = "special"
-    is_first = not _has_function(cursor, _UDFS[-1][0])
-    for name, function, parameters, result, kind in _UDFS if is_first else ():
-        options = {"type": kind, "null_handling": special, "side_effects": function not in _PURE}
-        cursor.create_function(name, function, parameters, duckdb.sqltype(result), **options)
+    if not _has_function(cursor, "_sql_outliers_plan"):
+        functions: dict[str, tuple[Any, Any, str]] = {
+            name: (udfs.core, None, answer_type(columns)) for columns, name in core_functions().items()
+        }
+        for name, (function, parameters, result) in (
+            functions | {f"_sql_outliers_{end}": udf for end, udf in _UDFS.items()}
+        ).items():
+            options: dict[str, Any] = {"type": "native" if parameters else "arrow", "null_handling": "special"}
+            cursor.create_function(name, function, parameters, duckdb.sqltype(result), **options)
     database = str(secrets.randbits(62))
-    values = {"error_mark": planning.ERROR_MARK, "database": database}
+    values = {"error_mark": planning.ERROR_MARK, "database": database, "settings": SETTINGS_SQL}
     cursor.execute(render("dialects/duckdb/macros.sql", macros("duckdb", namespace), **values))
     return database
 

@@ -1,81 +1,45 @@
-"""The Python functions that DuckDB calls.
+"""The Python functions that DuckDB calls. Those on Arrow take one struct, whose fields may be of any type.
 
-They are module-level because a closure is freed with the connection that registered it, while the
-database goes on calling it.
+They are module-level because a closure is freed with the connection that registered it, while the database goes on
+calling it. They import the core only when they run, so that registering is quick.
 """
 
 from typing import Any
 
-FINDINGS_TYPE = (
-    "STRUCT(tally BIGINT, baseline_rows BIGINT, score DOUBLE, detail DOUBLE, blame BIGINT, expected DOUBLE, "
-    "low DOUBLE, high DOUBLE, reason VARCHAR, row_id BIGINT, point DOUBLE[])[]"
-)
-RANKED_FINDINGS_TYPE = FINDINGS_TYPE.replace("point DOUBLE[]", "place BIGINT")
-TABLE_FINDINGS_TYPE = (
-    "STRUCT(problem VARCHAR, findings STRUCT(row_id BIGINT, tally BIGINT, score DOUBLE, expected DOUBLE, "
-    "low DOUBLE, high DOUBLE, name VARCHAR, label VARCHAR, reason VARCHAR, batch VARCHAR, verdict VARCHAR, "
-    "profile VARCHAR)[])"
-)
-COMPUTED_TYPE = "STRUCT(batch BIGINT, rows BIGINT, test DOUBLE[])[]"
+from ...errors import OutlierError
+from ...methods import SCALARS
+from ...planner.request import decode_request
 
 
-def call_kernel(call: Any) -> Any:
-    from ..arrow.functions import run_kernel
+def core(arguments: Any) -> Any:
+    from .core_step import run_core
 
-    return run_kernel(*_arguments(call, constants=4))
-
-
-def call_ranking_kernel(call: Any) -> Any:
-    from ..arrow.functions import run_kernel
-
-    method, options, types, threads, points, weights = _arguments(call, constants=4)
-    return run_kernel(method, options, types, threads, points, weights, ranked=True)
+    return run_core(*_fields(arguments, constants=1))
 
 
-def call_compute(call: Any) -> Any:
-    from ..arrow.functions import run_compute
+def spool(arguments: Any) -> Any:
+    from .core_step import add_to_spool
 
-    return run_compute(*_arguments(call, constants=2))
-
-
-def call_reasons(call: Any) -> Any:
-    from ..arrow.functions import run_reasons
-
-    return run_reasons(*_arguments(call, constants=2))
+    return add_to_spool(*_fields(arguments, constants=2))
 
 
-def call_table_kernel(call: Any) -> Any:
-    from ..arrow.tables import run_table_kernel
+def reasons(arguments: Any) -> Any:
+    from ..arrow.answers import explain_outside
 
-    return run_table_kernel(*_arguments(call, constants=3))
-
-
-def call_spool(call: Any) -> Any:
-    from .spooled_udfs import spool
-
-    return spool(*_arguments(call, constants=3))
+    request, *cells = _fields(arguments, constants=2)
+    return explain_outside(decode_request(request)[0], *cells)
 
 
-def call_spooled_kernel(call: Any) -> Any:
-    from .spooled_udfs import kernel
-
-    return kernel(*_arguments(call, constants=5))
+def grubbs_critical(rows: int, alpha: float, direction: str) -> float | None:
+    return SCALARS["grubbs_critical"].evaluate(rows, alpha, direction)
 
 
-def call_spooled_compute(call: Any) -> Any:
-    from .spooled_udfs import compute
-
-    return compute(*_arguments(call, constants=3))
+def fail(message: str) -> int:
+    raise OutlierError(message)
 
 
-def call_spooled_table(call: Any) -> Any:
-    from .spooled_udfs import table
-
-    return table(*_arguments(call, constants=4))
-
-
-def _arguments(call: Any, constants: int) -> list[Any]:
-    """The fields of a struct. The first few are the same in every row, and become Python values."""
-    calls = call.chunk(0) if call.num_chunks == 1 else call.combine_chunks()
-    fields = [calls.field(index) for index in range(calls.type.num_fields)]
+def _fields(arguments: Any, constants: int) -> list[Any]:
+    """The first few are the same in every row, and become Python values."""
+    rows = arguments.chunk(0) if arguments.num_chunks == 1 else arguments.combine_chunks()
+    fields = [rows.field(index) for index in range(rows.type.num_fields)]
     return [field[0].as_py() for field in fields[:constants]] + fields[constants:]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ...core.batch import Batch
+from ...core.batch import Batch, Scales
 from ...kernels.arrays import Floats, Mask, offsets_of, stable_order
 from ...kernels.neighbours.space_partition import Splits, choose_splits
 from ...kernels.rows import Rows
@@ -20,25 +20,27 @@ Points = np.ndarray  # records of `record_type`
 
 
 def record_type(width: int) -> np.dtype[Any]:
-    return np.dtype([("id", np.int64), ("role", np.int8), ("x", np.float64, (width,))])
+    return np.dtype([("id", np.int64), ("is_source", np.bool_), ("x", np.float64, (width,))])
 
 
 def records(table: Any) -> Points:
-    """From the columns row_id, role and x1.. of an Arrow table or batch."""
-    ids, roles, *columns = (np.asarray(column) for column in table.columns)
+    """From the columns row_id, is_source and x1.. of an Arrow table or batch."""
+    ids, is_source, *columns = (np.asarray(column) for column in table.columns)
     points = np.empty(len(ids), record_type(len(columns)))
-    points["id"], points["role"], points["x"] = ids, roles, np.column_stack(columns)
+    points["id"], points["is_source"], points["x"] = ids, is_source, np.column_stack(columns)
     return points
 
 
-def as_batch(points: Points, weights: Floats | None, is_source: Mask | None) -> Batch:
-    return Batch(Rows(list(points["x"].T.copy()), np.array([0, len(points)])), is_source, weights, threads=1)
+def as_batch(points: Points, scales: Scales | None, is_source: Mask | None) -> Batch:
+    return Batch(
+        Rows(list(points["x"].T.copy()), np.array([0, len(points)])), is_source, 1, points["id"], scales=scales
+    )
 
 
-def cut_into_parts(rows: Any, size: int, baseline_role: int, metric: str, weights: Floats | None) -> Any:
+def cut_into_parts(rows: Any, size: int, has_reference: bool, metric: str, weights: Floats | None) -> Any:
     parts = task_count(rows, size)
-    baseline = rows.where(f"role = {baseline_role}")
-    share = min(1.0, _SAMPLED_A_PART * parts / max(size if baseline_role else baseline.count(), 1))
+    baseline = rows.where("NOT is_source") if has_reference else rows
+    share = min(1.0, _SAMPLED_A_PART * parts / max(baseline.count() if has_reference else size, 1))
     sample = records(baseline.sample(fraction=share, seed=0).toArrow())
     splits = choose_splits(_placed(sample, metric, weights), parts)
 

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...kernels.arrays import Floats
-from ...kernels.row_roles import REFERENCE, SOURCE
-from ...methods.partitioned_search import Candidates, Copies, Search, find_candidates, find_witnesses
+from ...core.batch import Scales
+from ...methods.neighbours import Bounding
+from ...methods.neighbours.partitioned_search import Candidates, Copies, find_candidates, find_witnesses
 from .blocks import Points, as_batch
 
 
@@ -24,12 +24,12 @@ class PartWitnesses(NamedTuple):
 
 
 class Work(NamedTuple):
-    search: Search
-    weights: Floats | None
+    search: Bounding
+    scales: Scales | None
     has_reference: bool
 
     def candidates(self, level: float, top: int | None, by_rank: bool, most: int, part: Points) -> PartCandidates:
-        batch = as_batch(part, self.weights, part["role"] == SOURCE if self.has_reference else None)
+        batch = as_batch(part, self.scales, part["is_source"] if self.has_reference else None)
         found = find_candidates(batch, self.search, level, top, judge_reference=by_rank)
         size = len(found.rows)
         if size > most:
@@ -39,8 +39,8 @@ class Work(NamedTuple):
     def witnesses(self, shared: Any, most: int, part: Points) -> PartWitnesses:
         """`shared` is a broadcast of the candidates and their reaches."""
         candidates, reaches = shared.value
-        points = np.concatenate([candidates, part[part["role"] == REFERENCE] if self.has_reference else part])
-        batch = as_batch(points, self.weights, np.arange(len(points)) < len(candidates))
+        points = np.concatenate([candidates, part[~part["is_source"]] if self.has_reference else part])
+        batch = as_batch(points, self.scales, np.arange(len(points)) < len(candidates))
         rows, sizes, copies = find_witnesses(batch, self.search, reaches, np.isin(points["id"], candidates["id"]))
         by_id = {present: (points["id"][firsts], counts) for present, (firsts, counts) in copies.items()}
         return PartWitnesses(len(rows), points[rows if len(rows) <= most else rows[:0]], sizes, by_id)

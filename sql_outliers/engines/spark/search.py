@@ -1,4 +1,4 @@
-"""knn and distance without groups, over the executors. kernels/parts.py says why it is exact."""
+"""knn and distance without groups, over the executors. partitioned_search.py says why it is exact."""
 
 import logging
 import pickle
@@ -11,18 +11,18 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from ...core.batch import Batch
+from ...core.batch import Axes, Batch, Scales
+from ...core.findings import Scored
+from ...core.judge import conclude
 from ...errors import OutlierError
 from ...kernels.arrays import Floats, Ints
-from ...kernels.row_roles import SOURCE, WEIGHTS
-from ...methods import METHODS
-from ...methods.partitioned_search import Copies, Search, explain_with_copies
-from ...reasons.display import column_types
-from ..arrow import convert
-from ..arrow.judging import fields_of
-from .blocks import Points, as_batch, cut_into_parts, record_type, records
+from ...methods.neighbours import SearchMethod
+from ...methods.neighbours.partitioned_search import Copies, explain_with_copies
+from ..arrow.results import as_arrow
+from .blocks import Points, as_batch, cut_into_parts, record_type
 from .executors import PartWitnesses, Work
-from .groups import FINDINGS, as_columns, task_count
+from .groups import task_count
+from .results import findings_schema
 
 MOST_VALUES = 20_000_000  # that the driver may be sent: candidates, times their witnesses, times columns
 
@@ -32,42 +32,31 @@ _log = logging.getLogger("sql_outliers")
 
 
 class Searcher:
-    def __init__(self, rows: Any, size: int, method: str, options: dict[str, Any], types: str) -> None:
-        self._spark, self._method, self._options, self._types = rows.sparkSession, method, options, types
-        self._width, self._has_reference = len(options["columns"]), bool(options["reference"])
-        self._weights = None
-        if options["scale"] != "none":
-            found = records(rows.where(f"role = {WEIGHTS}").toArrow())["x"]
-            self._weights = found.copy() if len(found) else np.ones((1, self._width))
-        bounding = METHODS[method].bounding
-        assert bounding is not None
-        k, mean, witnesses, self._level = bounding(options, size)
-        self._work = Work(Search(options["metric"], k, mean, witnesses), self._weights, self._has_reference)
-        self._most = MOST_VALUES // (witnesses + 2) // (self._width + 1)
+    def __init__(self, rows: Any, size: int, call: SearchMethod, types: list[str], scales: Scales | None) -> None:
+        self._spark, self._call, self._axes = rows.sparkSession, call, Axes(call.columns, types, call.columns)
+        self._width, bounding = len(call.columns), call.bounding(size)
+        self._work = Work(bounding, scales, bool(call.reference))
+        self._most = MOST_VALUES // (bounding.witnesses + 2) // (self._width + 1)
         self._part_count = task_count(rows, size)
-        self._parts = cut_into_parts(
-            rows.where(f"role <> {WEIGHTS}"), size, int(not self._has_reference), options["metric"], self._weights
-        )
+        self._parts = cut_into_parts(rows, size, bool(call.reference), call.metric, scales.weights if scales else None)
 
     def findings(self) -> Any:
-        n, level, found = self._options.get("n"), self._level, None
-        if n:
+        call, level, is_settled = self._call, self._work.search.level, False
+        if call.n:
             # The exact scores of the likeliest rows show what the n-th score is at least.
-            found, unseen = self._round(top=2 * n + 20)
-            scores = found["score"].to_numpy(zero_copy_only=False)[
-                found["baseline_rows"].to_numpy(zero_copy_only=False) > 0
-            ]
+            batch, scored, unseen = self._round(top=2 * call.n + 20)
+            scores = (scored.reference_scores or scored.findings).scores
             scores = np.sort(scores[np.isfinite(scores)])
-            level = float(scores[-n]) if len(scores) >= n else 0.0
-            if self._has_reference or not (unseen < level or unseen == 0):
-                found = None
-        if found is None:
-            found = self._round(level=level)[0]
-        return self._spark.createDataFrame(pa.table(found), FINDINGS)
+            level = float(scores[-call.n]) if len(scores) >= call.n else 0.0
+            is_settled = not call.reference and (unseen < level or unseen == 0)
+        if not is_settled:
+            batch, scored, _ = self._round(level=level)
+        rows = pa.Table.from_batches([as_arrow(conclude(call, batch, scored), call.result_columns)])
+        return self._spark.createDataFrame(rows, findings_schema(call.result_columns))
 
-    def _round(self, level: float = 0.0, top: int | None = None) -> tuple[dict[str, pa.Array], float]:
-        """The candidates' findings, and the highest score that any other row could have."""
-        answers = self._each_part(partial(self._work.candidates, level, top, bool(self._options.get("n")), self._most))
+    def _round(self, level: float = 0.0, top: int | None = None) -> tuple[Batch, Scored, float]:
+        """The candidates with their exact scores, and the highest score that any other row could have."""
+        answers = self._each_part(partial(self._work.candidates, level, top, bool(self._call.n), self._most))
         count = sum(answer.size for answer in answers)
         if count > self._most and not top or any(len(answer.points) < answer.size for answer in answers):
             raise OutlierError(
@@ -82,18 +71,22 @@ class Searcher:
         wanted = min(np.isinf(bounds).sum() + 20 * top, self._most) if top else len(order)
         unseen = max([bounds[order[wanted:]].max(initial=0), *(part.level for part in found)])
         points, reaches = points[order[:wanted]], reaches[order[:wanted]]
-        return self._verified(points, reaches, sum(part.cleared for part in found)), unseen
+        return *self._verified(points, reaches, sum(part.cleared for part in found)), unseen
 
-    def _verified(self, candidates: Points, reaches: Floats, cleared: int) -> dict[str, pa.Array]:
+    def _verified(self, candidates: Points, reaches: Floats, cleared: int) -> tuple[Batch, Scored]:
         answers = self._witnesses(candidates, reaches)
         points = np.concatenate([candidates, *(answer.points for answer in answers)])
         _log.info("%d candidates, %d witnesses", len(candidates), len(points) - len(candidates))
         sizes: Counter[tuple[int, ...]] = Counter()
         for answer in answers:
             sizes.update(answer.sizes)
-        batch = as_batch(points, self._weights, points["role"] == SOURCE if self._has_reference else None)
-        batch = replace(batch, wanted=np.arange(len(points)) < len(candidates), populations=sizes, cleared=cleared)
-        return self._judged(batch, points["id"], _joined(answers, points["id"]))
+        batch = as_batch(points, self._work.scales, points["is_source"] if self._call.reference else None)
+        wanted = np.arange(len(points)) < len(candidates)
+        batch = replace(batch, axes=self._axes, wanted=wanted, populations=sizes, cleared=cleared)
+        scored = self._call.score(batch)
+        if copies := _joined(answers, points["id"]):
+            explain_with_copies(batch, scored.findings, self._call.metric, self._call.rows_that_explain, copies)
+        return batch, scored
 
     def _witnesses(self, candidates: Points, reaches: Floats) -> list[PartWitnesses]:
         """Each part first gets an equal share of what the driver may be sent, in case they all have as many."""
@@ -111,17 +104,6 @@ class Searcher:
             return self._each_part(partial(self._work.witnesses, shared, room))
         finally:
             shared.destroy()
-
-    def _judged(self, batch: Batch, ids: Ints, copies: Copies) -> dict[str, pa.Array]:
-        options, kernel = self._options, METHODS[self._method].kernel
-        assert kernel is not None
-        found = kernel(batch, options)
-        if copies:
-            found = explain_with_copies(batch, found, options["metric"], options["rows_that_explain"], copies)
-        fields = fields_of(found, options, column_types(self._types), np.arange(self._width))
-        return as_columns(
-            convert.structs({**fields, "row_id": convert.array(ids[found.rows] if len(ids) else found.rows)})
-        )
 
     def _each_part(self, work: Callable[[Points], Answer]) -> list[Answer]:
         kind = record_type(self._width)

@@ -6,7 +6,7 @@ from pyspark import StorageLevel
 from pyspark.sql import functions
 
 from ...errors import OutlierError, suggest
-from ...planner.layout import Layout
+from ...reasons import wording
 
 ROW_KEY = "_outlier_id"
 
@@ -22,7 +22,7 @@ _TYPES = {
 
 class Tables(NamedTuple):
     frames: dict[str, Any]  # by role
-    layout: Layout
+    columns: tuple[str, ...]  # the source's
     places: dict[str, str]  # by a user's name in lower case, the column's name in the SQL
     types: dict[str, str]
     rows: int
@@ -47,8 +47,7 @@ def pin_down(frames: dict[str, Any], numbers: tuple[str, ...], groups: tuple[str
         renamed = frame.toDF(*(places.get(name.lower(), f"other{number}") for number, name in enumerate(frame.columns)))
         needed = renamed.columns if role == "source" else [places[name] for name in types]
         pinned[role] = kept(renamed.select(*needed, functions.monotonically_increasing_id().alias(ROW_KEY)))
-    layout = Layout(tuple(source.columns), (), ROW_KEY, is_steady=True, reference_key=ROW_KEY)
-    return Tables(pinned, layout, places, types, sum(frame.count() for frame in pinned.values()))
+    return Tables(pinned, tuple(source.columns), places, types, sum(frame.count() for frame in pinned.values()))
 
 
 def _types(frame: Any, role: str, numbers: tuple[str, ...], groups: tuple[str, ...]) -> dict[str, str]:
@@ -59,7 +58,7 @@ def _types(frame: Any, role: str, numbers: tuple[str, ...], groups: tuple[str, .
         kind = fields[name.lower()].dataType
         if name in numbers and kind.typeName() not in _TYPES:
             raise OutlierError(
-                f'Column "{name}" is {kind.simpleString()}, not a number or a time. Leave it out, or cast it.'
+                wording.NOT_A_NUMBER.format(name=name, type=kind.simpleString(), remedy="Leave it out, or cast it.")
             )
         types[name.lower()] = _TYPES.get(kind.typeName(), "VARCHAR")
     return types

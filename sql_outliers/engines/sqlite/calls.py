@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePath
 from typing import Any
@@ -10,39 +10,46 @@ from urllib.parse import quote
 
 import pyarrow as pa
 
+from ...core.call import Call
 from ...errors import OutlierError
-from ...planner.call import Call
 from ...planner.quoting import identifier, relation
-from ..engine import Answer
+from ..engine import Answer, with_tally_row
 from .driver import connect, fetch, fetch_named
-from .query import query_for
+from .exchange import tallies
+from .query import query_for, question_for
 from .registration import register
 from .schema import relations
 from .values import as_table
 
-__all__ = ["append_rows", "create_view", "open_file", "register", "run_call", "run_sql", "table_names"]
+__all__ = ["append_rows", "ask", "create_view", "open_file", "register", "run_call", "run_sql", "table_names"]
 
 _JSON_COLUMNS = {"pairs": ("a", "b"), "cells": ("columns", "cell")}
 
 
 def run_call(con: Any, call: Call, variables: Mapping[str, Any]) -> Answer:
     register(con)
+    counts_in_sql, tally = call.judges_rows and not call.needs_core, None
     try:
-        names, rows = fetch_named(con, query_for(con, call, with_tally=call.judges_rows))
+        names, rows = fetch_named(con, query_for(con, call, with_tally=counts_in_sql and not call.all_rows))
     finally:
         with suppress(OutlierError):  # An interrupt lasts until the user's own cursors are closed.
-            fetch(con, "SELECT _sql_outliers_forget()")
-    tally = (None, None, None)
-    if call.judges_rows:
-        names, tally, verdict = names[:-3], rows.pop()[-3:], names.index("is_outlier")
-        truth = {0: False, 1: True, None: None}
-        rows = [(*row[:verdict], truth[row[verdict]], *row[verdict + 1 : -3]) for row in rows]
-    if packed := _JSON_COLUMNS.get(call.name):
-        rows = [
-            tuple(json.loads(value) if name in packed else value for name, value in zip(names, row, strict=True))
-            for row in rows
-        ]
-    return Answer(as_table(names, rows), *tally, rows)
+            [(exchange,)] = fetch(con, "SELECT _sql_outliers_finish()")
+            tally = tallies.pop(exchange)
+    packed = _JSON_COLUMNS.get(call.name, ())
+    readers: dict[str, Callable[[Any], Any]] = dict.fromkeys(packed, json.loads)
+    readers |= {name: bool for name, kind in call.result_columns if kind == "boolean"}
+    readers |= {name: json.loads for name, kind in call.result_columns if isinstance(kind, tuple)}
+    for place, read in ((place, readers[name]) for place, name in enumerate(names) if name in readers):
+        rows = [row if row[place] is None else (*row[:place], read(row[place]), *row[place + 1 :]) for row in rows]
+    table = as_table(names, rows, call.result_columns)
+    if not counts_in_sql:
+        return Answer(table, tally, rows)
+    table, tally, _ = with_tally_row(call, table)
+    return Answer(table, tally, [row[: table.num_columns] for row in rows[: len(table)]])
+
+
+def ask(con: Any, template: str, call: Call, variables: Mapping[str, Any], **values: Any) -> pa.Table:
+    return as_table(*fetch_named(register(con), question_for(con, template, call, **values)))
 
 
 def run_sql(con: Any, statements: str) -> Answer:

@@ -102,11 +102,12 @@ def _catch_description(cursor: Any, then_run: bool) -> list[tuple[str, str | Non
 
 @contextmanager
 def _clear_errors() -> Iterator[None]:
+    apsw_error: type[Exception] = getattr(sys.modules.get("apsw"), "Error", sqlite3.Error)
     try:
         yield
-    except (sqlite3.Error, getattr(sys.modules.get("apsw"), "Error", sqlite3.Error)) as error:
+    except (sqlite3.Error, apsw_error) as error:
         ours = _OUR_MESSAGE.search(str(error))
         if ours and ours[1] == INTERRUPTED:
             raise KeyboardInterrupt from None
-        remedy = ". Choose 300 columns or fewer, or use DuckDB." if _TOO_WIDE.search(str(error)) else ""
+        remedy = ". Use a view of fewer columns, or DuckDB." if _TOO_WIDE.search(str(error)) else ""
         raise OutlierError(ours[1].replace("''", "'") if ours else f"SQLite: {error}{remedy}") from None

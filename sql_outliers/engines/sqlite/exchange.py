@@ -1,12 +1,13 @@
-"""How a query hands rows to Python and reads the answer back: the other half of the dialect's `from_python`."""
+"""How a query hands rows to Python and reads the answer back: the other half of sql/dialects/sqlite/core.sql."""
 
 import json
 from typing import Any
 
-import numpy as np
-
+from ...core.outcome import Tally
 from .collectors import Numbers, Values
 from .driver import INTERRUPTED
+
+tallies: dict[int, Tally | None] = {}  # by exchange, for a call from Python to collect
 
 
 class Exchange:
@@ -18,24 +19,25 @@ class Exchange:
         self._collected: list[Numbers | Values] = []
         self._answer: list[list[Any]] = []
         self._problem = ""
+        self._tally: Tally | None = None
 
     def numbers(self) -> Numbers:
-        self.forget()
+        self._forget()
         return Numbers(self._collected)
 
     def values(self) -> Values:
-        self.forget()
+        self._forget()
         return Values(self._collected)
 
-    def run(self, function: str, arguments: str, fields: str, types: str | None, _: object) -> str | None:
-        """NULL if there is a problem. Else a JSON array with each row's bits for the `fields` that are worth a call."""
-        from .python_steps import STEPS
+    def run(self, request: str, layout: str, _: object) -> str | None:
+        """NULL if there is a problem. Else a JSON array with each row's bits for the fields that are not NULL."""
+        from .core_step import run_core
 
         parts = [collector.read() for collector in self._collected]
-        self.forget()
+        self._forget()
         ids, columns = parts[0][0] if parts else [], [column for _, some in parts for column in some]
         try:
-            answer = STEPS[function](ids, columns, types, **json.loads(arguments))
+            self._answer, filled, self._tally = run_core(request, layout, ids, columns)
         except KeyboardInterrupt:
             if self._can_raise:
                 raise
@@ -44,9 +46,7 @@ class Exchange:
         except Exception as error:  # sqlite3 would drop the text.
             self._problem = str(error) or repr(error)
             return None
-        self._answer = [answer.get(name, []) for name in fields.split()]
-        is_filled = (np.not_equal(np.fromiter(column, object), np.array(None)) for column in self._answer)
-        return json.dumps(np.sum([mask << bit for bit, mask in enumerate(is_filled)], axis=0).tolist())
+        return json.dumps(filled)
 
     def field(self, row: int, place: int) -> Any:
         return self._answer[place][row]
@@ -54,7 +54,13 @@ class Exchange:
     def problem(self) -> str:
         return self._problem
 
-    def forget(self) -> None:
+    def finish(self) -> int:
+        """For a call from Python, once it has read the rows. Returns where in `tallies` its tally is."""
+        tallies[id(self)], self._tally = self._tally, None
+        self._forget()
+        return id(self)
+
+    def _forget(self) -> None:
         """Free what an earlier query left."""
         self._collected.clear()
         self._answer = []

@@ -2,11 +2,14 @@
 
 from typing import Any
 
-from ...planner.call import Call
-from ...planner.render import DEFAULT_NAMESPACE, plan
-from .schema import resolve
+from ...core.call import Call
+from ...planner.render import DEFAULT_NAMESPACE, plan, template_for
+from .schema import find_tables
 
 
 def query_for(con: Any, call: Call, with_tally: bool = False) -> str:
-    call, layout = resolve(con, call)
-    return plan(call, "sqlite", DEFAULT_NAMESPACE, with_tally, layout)
+    return question_for(con, template_for(call, "sqlite", in_sql=not call.needs_core), call, with_tally=with_tally)
+
+
+def question_for(con: Any, template: str, call: Call, **values: Any) -> str:
+    return plan(template, call, "sqlite", DEFAULT_NAMESPACE, **find_tables(con, call), **values)

@@ -6,11 +6,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from ...core.method import Scalar
+from ...core.call import Scalar
 from ...errors import OutlierError
 from ...methods import METHODS, SCALARS
 from ...planner.render import DEFAULT_NAMESPACE
-from . import lists
 from .driver import add_aggregate, add_function, fetch, is_apsw
 from .exchange import Exchange
 from .values import json_members
@@ -35,7 +34,7 @@ def register(con: Any, namespace: str = DEFAULT_NAMESPACE) -> Any:
     [(version,)] = fetch(con, "SELECT sqlite_version()")
     if tuple(map(int, version.split("."))) < _OLDEST or not _succeeds(con, "SELECT json('1')"):
         raise OutlierError(f"SQLite must be 3.35 or later, with its JSON functions, but this is {version}.")
-    if not _succeeds(con, "SELECT _sql_outliers_forget()"):
+    if not _succeeds(con, "SELECT _sql_outliers_problem()"):
         _add_internals(con)
     for scalar in SCALARS.values():
         add_function(con, f"{namespace}_{scalar.name}", partial(_evaluate, scalar), deterministic=True)
@@ -49,12 +48,11 @@ def _add_internals(con: Any) -> None:
     if not _succeeds(con, "SELECT sqrt(1)"):
         add_math(con)
     exchange = Exchange(can_raise=is_apsw(con))
-    for name, make in {"numbers": exchange.numbers, "values": exchange.values, "list": lists.List}.items():
+    for name, make in {"numbers": exchange.numbers, "values": exchange.values}.items():
         add_aggregate(con, f"_sql_outliers_{name}", make)
-    for function in (*lists.FUNCTIONS, json_members):
-        add_function(con, f"_sql_outliers_{function.__name__}", function, deterministic=True)
-    for function in (exchange.run, exchange.field, exchange.problem, exchange.forget):
-        add_function(con, f"_sql_outliers_{function.__name__}", function)
+    add_function(con, "_sql_outliers_json_members", json_members, deterministic=True)
+    for name in ("run", "field", "problem", "finish"):
+        add_function(con, f"_sql_outliers_{name}", getattr(exchange, name))
 
 
 def add_math(con: Any) -> None:

@@ -1,11 +1,11 @@
 """Finds a call's tables and columns, since SQLite's SQL can neither list nor drop columns."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
+from ...core.call import Call
+from ...core.kinds import PointCall, TableCall
 from ...errors import OutlierError, suggest
-from ...planner.call import Call
-from ...planner.layout import Layout
+from ...planner.layout import Table
 from ...planner.quoting import identifier, name_parts
 from .driver import fetch
 
@@ -29,24 +29,22 @@ def relations(con: Any) -> list[Relation]:
     return [Relation(*row) for schema in schemas for row in fetch(con, listing.format(identifier(schema)), [schema])]
 
 
-def resolve(con: Any, call: Call) -> tuple[Call, Layout | None]:
-    """The call with its tables' full names, and their layout. Every column that it names must exist."""
-    arguments, known = dict(call.arguments), relations(con)
-    tables = {role: _find(known, arguments[role]) for role in ("source", "reference") if arguments.get(role)}
-    if not tables:
-        return call, None
-    columns = {role: _columns(con, table) for role, table in tables.items()}
-    # A method that takes whole tables reports for itself what one of them lacks.
-    for role, table in () if call.method.table_kernel else tables.items():
-        present = set(map(_folded, columns[role]))
-        for name in (name for value in arguments.values() if isinstance(value, tuple) for name in value):
-            if _folded(name) not in present:
-                raise OutlierError(f"{table.name} has no column {name!r}. {suggest(name, columns[role])}")
-    row_key = _row_key(con, tables["source"], columns["source"])
-    is_steady = all(table.kind == "table" for table in tables.values())
-    arguments |= {role: table.path for role, table in tables.items()}
-    layout = Layout(columns["source"], columns.get("reference", ()), row_key, is_steady)
-    return replace(call, arguments=tuple(arguments.items())), layout
+def find_tables(con: Any, call: Call) -> dict[str, Table]:
+    """By role. Every column that the SQL will name must exist."""
+    known, tables = relations(con), {}
+    for role, name in call.tables.items():
+        table = _find(known, name)
+        columns = _columns(con, table)
+        # A function that reads whole tables reports for itself what one of them lacks.
+        named = (*call.point_columns, *call.group_by) if isinstance(call, PointCall) else ()
+        if isinstance(call, TableCall) and role == "source":
+            named = call.exclude
+        present = set(map(_folded, columns))
+        for column in named:
+            if _folded(column) not in present:
+                raise OutlierError(f"{table.name} has no column {column!r}. {suggest(column, columns)}")
+        tables[role] = Table(table.path, _row_key(con, table, columns), columns)
+    return tables
 
 
 def _folded(name: str) -> bytes:

@@ -8,14 +8,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from ...core.schema import ResultColumn
 from ..arrow import convert
+from ..arrow.results import arrow_type
 
 _TIME_TYPES = (pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC"))
-_RESULT_TYPES = {
-    **{f"outlier_{name}": pa.int64() for name in ("rank", "near", "far")},
-    **{f"outlier_{name}": pa.string() for name in ("column", "reason", "problem")},
-    **{f"outlier_{name}": pa.float64() for name in ("score", "expected", "low", "high", "critical", "statistic")},
-}
 
 
 def as_column(values: list[Any]) -> pa.Array:
@@ -45,15 +42,17 @@ def _as_times(texts: pa.Array) -> pa.Array | None:
     return None
 
 
-def as_table(names: list[str], rows: list[tuple[Any, ...]]) -> pa.Table:
+def as_table(names: list[str], rows: list[tuple[Any, ...]], declared: Sequence[ResultColumn] = ()) -> pa.Table:
+    """The columns that are not `declared` get the type that their values have."""
     columns = list(zip(*rows, strict=True)) or [()] * len(names)
-    return pa.table([_one_type(name, values) for name, values in zip(names, columns, strict=True)], names)
+    types = {column.name: arrow_type(column) for column in declared}
+    return pa.table([_one_type(values, types.get(name)) for name, values in zip(names, columns, strict=True)], names)
 
 
-def _one_type(name: str, values: Sequence[Any]) -> pa.Array:
+def _one_type(values: Sequence[Any], kind: pa.DataType | None) -> pa.Array:
     """A column that mixes numbers and text becomes text, so that nothing is lost."""
     try:
-        return pa.array(values).cast(pa.bool_()) if name == "is_outlier" else pa.array(values, _RESULT_TYPES.get(name))
+        return pa.array(values, kind)
     except (pa.ArrowException, OverflowError):
         return pa.array([None if value is None else str(value) for value in values])
 

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from ...core.call import Call
 from ...errors import OutlierError
 from ...methods import METHODS
-from ...planner.call import Call, by_name, check_call
+from ...planner.call import by_name, check_call
 from ...planner.quoting import identifier
 from .driver import describe, fetch_named
 from .query import query_for

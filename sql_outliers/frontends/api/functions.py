@@ -11,14 +11,15 @@ from typing import TYPE_CHECKING, Any
 
 import duckdb
 
-from ...core.method import Method
+from ...core.call import Call
 from ...engines.engine import engine_of
 from ...errors import OutlierError
 from ...planner.call import by_name, check_call
 from ...planner.plain import plain_sql
 from ...planner.render import DEFAULT_NAMESPACE
+from ..output.rows import Origin
 from .frames import fetch_relations, is_frame, named_frames
-from .result import Origin, Result
+from .result import Result
 
 if TYPE_CHECKING:
     from ..files.workspace import Workspace
@@ -53,7 +54,7 @@ def create_view(con: Any, name: str, method: str, /, *inputs: Any, **options: An
     engine, call = engine_of(con), check_call(method, by_name(method, inputs, options))
     if not isinstance(name, str) or not name or "\0" in name:
         raise OutlierError(f"The view's name must be some text, but it is {name!r}.")
-    sources = [value for role, value in call.arguments if role in ("source", "reference") and value]
+    sources = call.tables.values()
     if name.lower() in map(str.lower, [*engine.table_names(con), *sources]):
         raise OutlierError(
             f"There is already a table or view {name!r}, which the new one would hide. Choose another name."
@@ -71,7 +72,7 @@ def run_on_files(workspace: "Workspace", method: str, arguments: Mapping[str, An
     arguments, frames = named_frames(workspace.tables(arguments), {})
     call = check_call(method, arguments)
     workspace.prepare(call)
-    return _run(Origin(workspace.con, call, frames, workspace))
+    return _run(Origin(workspace.con, call, frames, workspace, workspace.notes))
 
 
 def _run(origin: Origin) -> Result:
@@ -111,7 +112,7 @@ def caller_variables() -> Mapping[str, Any]:
     return ChainMap(caller.f_locals, caller.f_globals)
 
 
-def function_for(method: Method) -> Callable[..., Any]:
+def function_for(method: type[Call]) -> Callable[..., Any]:
     def function(*inputs: Any, **options: Any) -> Any:
         if inputs and type(inputs[0]).__module__.startswith("pyspark."):
             return _run_on_spark(method.name, inputs, options)

@@ -11,7 +11,7 @@ from typing import Any
 from ...core.options import REFERENCE, SOURCE, Option, choice, count, table
 from ...errors import OutlierError, suggest
 from ...methods import METHODS
-from ...methods.drift import DRIFT
+from ...methods.drift import Drift
 from ..files.settings import FILE_OPTIONS
 
 _OWN_KEYS = {
@@ -61,7 +61,7 @@ def read_check(written: Mapping[str, Any], folder: Path | None = None) -> Check:
     if not isinstance(written, Mapping):
         raise OutlierError(f"A check is a table of keys and values, but this is {written!r}.")
     arguments = {str(key): value for key, value in written.items()}
-    usable = [name for name, method in METHODS.items() if method.judges_rows or method is DRIFT]
+    usable = [name for name, method in METHODS.items() if method.judges_rows or method is Drift]
     method = arguments.pop("method", None)
     if method not in usable:
         for key in () if method else arguments:

@@ -5,10 +5,10 @@ from typing import Any
 
 import duckdb
 
-from ...core.method import Method
+from ...core.call import Call
 from ...engines.engine import engine_of
 from ...errors import OutlierError
-from ...methods.detect import DETECT
+from ...methods.detect import Detect
 from ...planner.call import check_call
 from ...planner.plain import plain_sql
 from ..api.functions import run, run_on_files
@@ -21,7 +21,7 @@ from .output import Destination
 from .progress import Progress
 
 
-def judge(method: Method, arguments: dict[str, Any]) -> None:
+def judge(method: type[Call], arguments: dict[str, Any]) -> None:
     destination = Destination(arguments.pop("output"), arguments.pop("format"))
     if not method.inputs:
         destination.write(run(duckdb.connect(), method.name, {}, {}))
@@ -32,7 +32,7 @@ def judge(method: Method, arguments: dict[str, Any]) -> None:
         workspace = _open(progress, arguments["source"], settings)
         progress.stage = f"Running {method.name}"
         result = run_on_files(workspace, method.name, arguments)
-        remark = checked_and_skipped(result) if method is DETECT else ""
+        remark = checked_and_skipped(result) if method is Detect else ""
     _finish(workspace, destination)
     destination.write(result, (*(arguments.get("group_by") or ()), *(arguments.get("columns") or ())), remark)
 
@@ -56,7 +56,7 @@ def report(arguments: dict[str, Any]) -> None:
     with Progress() as progress:
         workspace = _open(progress, arguments["source"], settings)
         progress.stage = "Running detect"
-        result = run_on_files(workspace, DETECT.name, arguments)
+        result = run_on_files(workspace, Detect.name, arguments)
         progress.stage = "Drawing"
         page = write_report(result, workspace, arguments)
     _finish(workspace, destination)
@@ -64,7 +64,7 @@ def report(arguments: dict[str, Any]) -> None:
     print_note(f"Wrote {destination.path}: {result.summary()}")
 
 
-def print_sql(method: Method, arguments: dict[str, Any]) -> None:
+def print_sql(method: type[Call], arguments: dict[str, Any]) -> None:
     dialect = arguments.pop("dialect") or "duckdb"
     print(plain_sql(check_call(method.name, arguments), dialect) + ";")
 

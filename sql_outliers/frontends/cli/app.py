@@ -12,12 +12,12 @@ from typing import Any
 
 import typer
 
-from ...core.method import Method
+from ...core.call import Call
 from ...core.options import ALL_ROWS, REFERENCE, SOURCE, Option, choice
 from ...errors import OutlierError
 from ...methods import METHODS
-from ...methods.detect import DETECT
-from ...planner.plain import DIALECTS
+from ...methods.detect import Detect
+from ...planner.plain import DIALECTS, has_plain_sql
 from ..files.settings import FILE_OPTIONS
 from ..output.terminal import print_error
 from .examples import OVERVIEW, as_command, epilog
@@ -44,7 +44,7 @@ def _with_command(arguments: list[str], names: list[str]) -> list[str]:
     """A file alone means detect. A near miss of a command's name is left for Typer to correct."""
     first = arguments[0] if arguments else "--help"
     is_typo = first.isidentifier() and not os.path.exists(first) and get_close_matches(first, names)
-    return arguments if first in (*names, "--help", "-h") or is_typo else [DETECT.name, *arguments]
+    return arguments if first in (*names, "--help", "-h") or is_typo else [Detect.name, *arguments]
 
 
 def _build() -> typer.Typer:
@@ -66,7 +66,7 @@ def _build() -> typer.Typer:
         if method.inputs:
             options = [option for option in method.parameters if option is not SOURCE]
             example = epilog(f"sql-outliers sql {as_command(method, suffix='')} --dialect postgres")
-            plain.command(method.name, help=method.summary, epilog=example, hidden=not method.without_python)(
+            plain.command(method.name, help=method.summary, epilog=example, hidden=not has_plain_sql(method))(
                 command({"TABLE": SOURCE}, [*options, _DIALECT], _action("print_sql", method))
             )
     app.command(
@@ -78,7 +78,7 @@ def _build() -> typer.Typer:
             {"FILE": FILE},
             [
                 OUTPUT.but(required=True),
-                *(option for option in _options(DETECT) if option is not ALL_ROWS),
+                *(option for option in _options(Detect) if option is not ALL_ROWS),
                 *FILE_OPTIONS,
             ],
             _action("report"),
@@ -110,7 +110,7 @@ def _build() -> typer.Typer:
     return app
 
 
-def _options(method: Method) -> list[Option]:
+def _options(method: type[Call]) -> list[Option]:
     named = (option for option in method.parameters if option is not SOURCE)
     return [option.but(help=_REFERENCE_HELP) if option.name == REFERENCE.name else option for option in named]
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ...core.method import Method
+from ...core.call import Call
 
 OVERVIEW = [
     "sql-outliers sales.csv",
@@ -19,7 +19,7 @@ def epilog(*lines: str) -> str:
     return "\n  ".join(["\b\nExample" + "s" * (len(lines) > 1) + ":", *lines])
 
 
-def as_command(method: Method, suffix: str = ".csv") -> str:
+def as_command(method: type[Call], suffix: str = ".csv") -> str:
     """A method's example, which is SQL, as a command's arguments."""
     words = [method.name.replace("_", "-")]
     arguments = _ARGUMENT.findall(method.example.rpartition(f"{method.name}(")[2][:-1])

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from markupsafe import Markup
 
 from ...errors import OutlierError
-from ...methods.detect import DETECT
+from ...methods.detect import Detect
 from ...planner.quoting import literal
 from ..api.result import Result
 from ..extras import need
@@ -69,7 +69,7 @@ def write_report(result: Result, workspace: Workspace, arguments: Mapping[str, A
             causes=causes,
             causes_left_out=len(rows_by_cause) - len(causes),
             uses=uses_of(result),
-            threshold=dict(result.origin.call.arguments)["threshold"],
+            threshold=result.origin.call.arguments["threshold"],
             query=query,
             command=" ".join(_command(workspace, arguments, query) + settings),
             inert=inert,
@@ -99,10 +99,10 @@ def _picture(result: Result, rows: list[int], column: str) -> str | None:
 
 
 def _query(result: Result) -> str:
-    arguments = dict(result.origin.call.arguments)
+    arguments = result.origin.call.arguments
     named = [
         f", {option.name} := {arguments[option.name] if option.kind is float else literal(arguments[option.name])}"
-        for option in DETECT.parameters[1:]
+        for option in Detect.parameters[1:]
         if arguments[option.name] != option.default
     ]
     return f"FROM outlier.detect({literal(arguments['source'])}{''.join(named)})"

@@ -11,12 +11,13 @@ from typing import Any
 
 import duckdb
 
+from ...core.call import Call
+from ...core.kinds import PointCall
 from ...core.options import SOURCE
 from ...engines.duckdb.files.column_types import text_columns, why_text
 from ...engines.duckdb.files.settings import Settings
 from ...engines.engine import engine_of, engine_of_file
 from ...errors import OutlierError, choose_one
-from ...planner.call import Call
 from .labels import settle_labels
 from .loading import load
 
@@ -66,10 +67,9 @@ class Workspace:
 
     def prepare(self, call: Call) -> None:
         """Deal with the text that a named method is given. detect and drift report such faults themselves."""
-        if call.method.table_kernel:
+        if not isinstance(call, PointCall):
             return
-        arguments = dict(call.arguments)
-        chosen = {name.lower() for name in (*arguments.get("columns", ()), *arguments.get("order_by", ()))}
+        chosen = {name.lower() for name in call.point_columns}
         texts = {table: text_columns(self.con, table) for table in self._loaded}
         for table, columns in texts.items():
             for column in (column for column in columns if column.lower() in chosen):
@@ -80,7 +80,7 @@ class Workspace:
                     "detect lists them. If the header was misread, give --header."
                 )
         typed = {name for (name,) in self.con.execute(_TYPED).fetchall()} if texts else set()
-        for column in arguments.get("group_by", ()) if self.settings.labels != "keep" else ():
+        for column in call.group_by if self.settings.labels != "keep" else ():
             if tables := [
                 table for table in texts if table in typed and column.lower() in map(str.lower, texts[table])
             ]:

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from ...core.number_spelling import PLAIN
 from ...planner.quoting import identifier, literal
-from ..api.result import converter
+from .rows import converter
 
 _STARTS_A_FORMULA = tuple("=+-@\t\r")
 
@@ -27,7 +27,7 @@ def write_csv(table: pa.Table, path: Path) -> None:
                 is_formula += f" AND NOT regexp_full_match({text}, {literal(PLAIN)})"
                 cell = f"if({is_formula}, '''' || {text}, {text})"
             cells.append(f"{cell} AS {identifier(heading)}")
-        rows.select(", ".join(cells)).write_csv(str(path), header=True)
+        rows.select(", ".join(cells)).write_csv(str(path), header=True, use_tmp_file=False)
 
 
 def write_json(table: pa.Table, path: Path) -> None:
@@ -40,7 +40,7 @@ def write_json(table: pa.Table, path: Path) -> None:
 
 def write_parquet(table: pa.Table, path: Path) -> None:
     with converter().cursor() as cursor:
-        cursor.from_arrow(table).write_parquet(str(path))
+        cursor.from_arrow(table).write_parquet(str(path), use_tmp_file=False)
 
 
 WRITERS = {"csv": write_csv, "json": write_json, "parquet": write_parquet}

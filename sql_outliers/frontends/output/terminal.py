@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ..api.result import Result
+    from .rows import ResultRows
 
 HEADINGS = {"outlier_rank": "rank", "outlier_score": "score", "is_outlier": "outlier", "outlier_reason": "reason"}
 
@@ -25,7 +25,7 @@ def print_note(line: str) -> None:
     print(inert(line), file=sys.stderr)
 
 
-def as_table(result: "Result", width: int | None, chosen: Sequence[str] = (), most_rows: int | None = None) -> str:
+def as_table(result: "ResultRows", width: int | None, chosen: Sequence[str] = (), most_rows: int | None = None) -> str:
     """Without a width, each row is one line with every column. `chosen` columns are the last to be left out."""
     rows = result.fetchall() if most_rows is None else result.head(most_rows)
     values = {name: [row[index] for row in rows] for index, name in enumerate(result.columns)}

@@ -71,7 +71,7 @@ def fit_axis(name: str, is_time: bool, sample: Floats, outliers: Floats, bins: i
 def count_in_bins(subject: Subject, axes: list[Axis], drawn: Floats) -> tuple[Ints, int]:
     """The source's rows in each bin, less the outliers that are `drawn`, and how many others lie beyond the axes."""
     grids = tuple((axis.start, axis.width, axis.bins) for axis in axes)
-    found = numbers(subject.ask_values("bins", [axis.name for axis in axes], grids=grids)).astype(np.int64)
+    found = numbers(subject.ask("bins", [axis.name for axis in axes], grids=grids)).astype(np.int64)
     counts = np.zeros([axis.bins + 2 for axis in axes], np.int64)
     counts[tuple(found[:, :-1].T + 1)] = found[:, -1]
     finite = drawn[np.isfinite(drawn).all(axis=1)]

@@ -5,8 +5,10 @@ from typing import Any
 
 import altair as alt
 
+from ...core.kinds import PointCall, RangeMethod
 from ...errors import OutlierError
-from ..api.result import Result
+from ...methods.series import Series
+from ..output.rows import ResultRows
 from .band import band
 from .findings import blamed_column, drawable_measures
 from .histogram import histogram
@@ -18,7 +20,7 @@ from .subject import Subject
 _MOST_PANELS = 4
 
 
-def plot(result: Result, chosen: list[str]) -> Any:
+def plot(result: ResultRows, chosen: list[str]) -> Any:
     if result.origin.call.name == "choose_d":
         return _curve(result)
     if result.judged is None:
@@ -28,18 +30,19 @@ def plot(result: Result, chosen: list[str]) -> Any:
     subject = Subject(result)
     if not subject.rows:
         raise OutlierError("The source is empty, so there is nothing to draw.")
-    if subject.method == "detect" and not chosen:
+    if subject.call.name == "detect" and not chosen:
         return _detect_panels(subject)
-    columns = [subject.name(name) for name in chosen or subject.options["columns"]]
-    if subject.method == "series":
-        return band(subject, _most_blamed(subject, columns)[0])
+    columns = [subject.name(name) for name in chosen or subject.call.columns]
+    if isinstance(subject.call, Series):
+        return band(subject, subject.call, _most_blamed(subject, columns)[0])
     if len(columns) == 1:
         return histogram(subject, columns[0])
-    if "direction" in subject.options and not chosen:
+    if isinstance(subject.call, RangeMethod) and not chosen:
         return _stacked([histogram(_blaming(subject, name), name) for name in _most_blamed(subject, columns)])
     if len(columns) > 2:
         return scatter(subject, *best_pair(subject, columns))
-    pair = columns[::-1] if subject.options.get("metric") == "haversine" and not chosen else columns
+    is_map = isinstance(subject.call, PointCall) and subject.call.metric == "haversine"
+    pair = columns[::-1] if is_map and not chosen else columns
     return scatter(subject, pair, subject.sample(pair))
 
 
@@ -73,7 +76,7 @@ def _stacked(panels: list[Any]) -> Any:
     return panels[0] if len(panels) == 1 else alt.vconcat(*panels)
 
 
-def _curve(result: Result) -> Any:
+def _curve(result: ResultRows) -> Any:
     table = result.arrow()
     points = layer(d=table["d"].to_pylist(), outliers=table["outliers"].to_pylist())
     chart = points.mark_line(color=NORMAL, point={"color": NORMAL, "size": 50}).encode(

@@ -2,9 +2,12 @@
 
 import numpy as np
 
+from ...core.scaling import with_scales
 from ...kernels.arrays import Floats
 from ...kernels.neighbours.metrics import EARTH_RADIUS
 from ...kernels.rows import Rows
+from ...methods.distance import Distance
+from ...methods.mahalanobis import Mahalanobis
 from .subject import SAMPLE_ROWS, Subject, numbers
 
 _MOST_CIRCLES = 40
@@ -15,32 +18,32 @@ _NORMS = {"euclidean": 2, "manhattan": 1, "chebyshev": np.inf}
 
 def outlines(subject: Subject, pair: list[str], sample: Floats, outliers: Floats) -> tuple[list[Floats], str]:
     """Each shape's corners, and what they mean. With more columns, a shape is the shadow of the whole."""
-    options = subject.options
-    names = [name.lower() for name in options.get("columns", ())]
-    if subject.method not in ("distance", "mahalanobis") or not {name.lower() for name in pair} <= set(names):
+    call = subject.call
+    names = [name.lower() for name in call.columns]
+    if not isinstance(call, Distance | Mahalanobis) or not {name.lower() for name in pair} <= set(names):
         return [], ""
     places = [names.index(name.lower()) for name in pair]
     with np.errstate(all="ignore"):
-        if subject.method == "distance":
-            shapes = _circles(subject, places, outliers[np.isfinite(outliers).all(axis=1)][:_MOST_CIRCLES])
-            remark = f"The green outlines reach d = {options['d']:g} from the worst outliers."
+        if isinstance(call, Distance):
+            shapes = _circles(subject, call, places, outliers[np.isfinite(outliers).all(axis=1)][:_MOST_CIRCLES])
+            remark = f"The green outlines reach d = {call.d:g} from the worst outliers."
         else:
-            shapes = (
-                [] if options["group_by"] else _ellipse(subject, places, np.nan_to_num(np.nanmedian(sample, axis=0)))
-            )
+            middle = np.nan_to_num(np.nanmedian(sample, axis=0))
+            shapes = [] if call.group_by else _ellipse(subject, call, places, middle)
             remark = "Every complete row outside the green ellipse is an outlier."
     shapes = [shape for shape in shapes if np.isfinite(shape).all()]
-    return shapes, remark * bool(shapes)
+    return shapes, remark if shapes else ""
 
 
-def _circles(subject: Subject, places: list[int], centres: Floats) -> list[Floats]:
-    metric, d = subject.options["metric"], subject.options["d"]
+def _circles(subject: Subject, call: Distance, places: list[int], centres: Floats) -> list[Floats]:
+    metric, d = call.metric, call.d
     if metric == "haversine":
         return [_on_the_globe(centre[np.argsort(places)], d / EARTH_RADIUS)[:, places] for centre in centres]
-    is_scaled = subject.options["scale"] != "none"
-    if metric not in _NORMS or (is_scaled and subject.options["group_by"]):
+    is_scaled = call.scale != "none"
+    if metric not in _NORMS or (is_scaled and call.group_by):
         return []
-    weights = numbers(subject.ask("weights", {}))[0, places] if is_scaled else 1
+    scales = with_scales(subject.baseline(list(call.columns)), call.scale).scales if is_scaled else None
+    weights = scales.weights[0, places] if scales else 1
     shape = _CIRCLE / np.linalg.norm(_CIRCLE, _NORMS[metric], axis=1, keepdims=True) * d / weights
     return [centre + shape for centre in centres]
 
@@ -52,23 +55,23 @@ def _on_the_globe(place: Floats, angle: float) -> Floats:
     return np.column_stack([np.degrees(np.arcsin(sines)), longitude + np.degrees(turns)])
 
 
-def _ellipse(subject: Subject, places: list[int], near: Floats) -> list[Floats]:
+def _ellipse(subject: Subject, call: Mahalanobis, places: list[int], near: Floats) -> list[Floats]:
     from ...kernels.stats.critical_values import member_critical, stranger_critical
     from ...methods.mahalanobis.model import Robust
 
-    options, columns = subject.options, list(subject.options["columns"])
+    columns = list(call.columns)
     pair = tuple(place + 1 for place in places)
-    rows, *moments = numbers(subject.ask_values("covariance", columns, True, pair=pair, near=tuple(near.tolist())))[0]
+    rows, *moments = numbers(subject.ask("covariance", columns, True, pair=pair, near=tuple(near.tolist())))[0]
     if rows < len(columns) + 2:
         return []
     centre = near + moments[:2]
     covariance = (np.array(moments)[[[2, 3], [3, 4]]] - np.outer(moments[:2], moments[:2])) * rows / (rows - 1)
-    if options["robust"]:  # From a sample, which is every row of a small table.
+    if call.robust:  # From a sample, which is every row of a small table.
         sample = subject.sample(columns, of_baseline=True)
         sample = sample[np.isfinite(sample).all(axis=1)][: 2 * SAMPLE_ROWS]
         fit = Robust(Rows(list(sample.T.copy()), np.array([0, len(sample)])), None, None, 1).fit
         centre, covariance = fit.means[0, places], fit.covariance(0)[np.ix_(places, places)]
-    critical = stranger_critical if options["robust"] or options["reference"] else member_critical
-    radius = options["threshold"] or critical(np.array(rows), np.array(len(columns)), np.array(options["alpha"] / rows))
+    critical = stranger_critical if call.robust or call.reference else member_critical
+    radius = call.threshold or critical(np.array(rows), np.array(len(columns)), np.array((call.alpha or 0) / rows))
     lengths, directions = np.linalg.eigh(covariance)
     return [centre + radius * (_CIRCLE * np.sqrt(np.maximum(lengths, 0))) @ directions.T]

@@ -45,7 +45,7 @@ def scatter(subject: Subject, pair: list[str], sample: Floats, is_short: bool = 
         style = {"color": RANGE, "strokeWidth": 1.2, "clip": True, "aria": False}
         layers.append(lines.mark_line(**style).encode(detail="shape:N", order="order:Q", **place))
     chart = alt.layer(*layers, *marks.layers()).properties(width=WIDTH, height=height)
-    return titled(chart, f"{subject.method}: {subject.result.summary()}", [remark, *marks.remarks(beyond)])
+    return titled(chart, f"{subject.call.name}: {subject.result.summary()}", [remark, *marks.remarks(beyond)])
 
 
 def _edges(field: str, axis: Axis, bins: Any) -> dict[str, Any]:

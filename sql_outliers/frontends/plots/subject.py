@@ -1,31 +1,34 @@
 """What a picture is drawn from: a result's outliers, and questions to its source about the other rows."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from ...core.batch import Batch
+from ...core.kinds import PointCall
 from ...core.table import Column
 from ...engines.arrow.tables import read_column
 from ...engines.sqlite.values import as_column
 from ...errors import OutlierError, suggest
 from ...kernels.arrays import Floats
-from ..api.result import Result
+from ...kernels.rows import Rows
+from ..output.rows import ResultRows
 
 SAMPLE_ROWS = 20_000
 
-# The frame's options for a question about the source's own values alone.
-_PLAIN = {"group_by": (), "reference": None, "scale": "none", "metric": None, "uses_kernel": True}
-
 
 class Subject:
-    def __init__(self, result: Result, outliers: pa.Table | None = None) -> None:
+    def __init__(self, result: ResultRows, outliers: pa.Table | None = None, flagged_only: bool = True) -> None:
         """`outliers` are those to draw, if not all."""
-        self.result, self.method = result, result.origin.call.name
-        self.options: dict[str, Any] = dict(result.origin.call.arguments)
+        self.result, self.call = result, result.origin.call
         table = result.arrow() if outliers is None else outliers
-        self.outliers = table.filter(table["is_outlier"])
+        if flagged_only:
+            table = table.filter(table["is_outlier"])
+        # With all_rows, they came in the source's order.
+        self.outliers = (
+            table.sort_by([("outlier_score", "descending")]) if flagged_only and self.call.all_rows else table
+        )
         self.rows = (result.judged or 0) + (result.unjudged or 0)
 
     def name(self, typed: str) -> str:
@@ -49,19 +52,16 @@ class Subject:
         return self.column(name).type.startswith(("DATE", "TIMESTAMP"))
 
     def sample(self, columns: list[str], of_baseline: bool = False) -> Floats:
-        step = max(1, self.rows // SAMPLE_ROWS)
-        return numbers(self.ask_values("sample", columns, of_baseline, step=step))
+        return numbers(self.ask("sample", columns, of_baseline, step=max(1, self.rows // SAMPLE_ROWS)))
 
-    def ask_values(self, template: str, columns: list[str], of_baseline: bool = False, **values: Any) -> pa.Table:
-        source = (self.options.get("reference") if of_baseline else None) or self.options["source"]
-        return self.ask(template, {"source": source}, **_PLAIN, columns=tuple(columns), **values)
+    def baseline(self, columns: list[str]) -> Batch:
+        """All its values of these columns, as one group."""
+        values = numbers(self.ask("sample", columns, of_baseline=True, step=1))
+        return Batch(Rows(list(values.T.copy()), np.array([0, len(values)])), is_source=None, threads=1)
 
-    def ask(self, template: str, changed_options: dict[str, Any], **values: Any) -> pa.Table:
-        origin = self.result.origin
-        arguments = tuple({**self.options, **changed_options}.items())
-        return origin.ask(
-            replace(origin.call, arguments=arguments, question=(f"plots/{template}.sql", tuple(values.items())))
-        )
+    def ask(self, template: str, columns: list[str], of_baseline: bool = False, **values: Any) -> pa.Table:
+        source = (self.call.reference if of_baseline else None) or self.call.source
+        return self.result.origin.ask(f"plots/{template}.sql", PointCall(source, tuple(columns)), **values)
 
 
 def numbers(table: pa.Table) -> Floats:

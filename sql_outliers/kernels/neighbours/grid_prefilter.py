@@ -26,11 +26,12 @@ Chunks = list[list[Floats]]  # each has an array for every axis
 
 class Thinned(NamedTuple):
     columns: list[Floats]
+    ids: Ints
     is_sparse: Mask
     diagonal: float  # No point that was dropped, or is not sparse, scores more.
 
 
-def thin(chunks: Chunks, needed: int, metric: int, threads: int) -> Thinned | None:
+def thin(chunks: Chunks, ids: list[Ints], needed: int, metric: int, threads: int) -> Thinned | None:
     """None if it would not help, or if some value is not finite. The metric must be a norm."""
     ends = np.array([[(column.min(), column.max()) for column in chunk] for chunk in chunks])
     origin, size = ends[..., 0].min(axis=0), sum(len(chunk[0]) for chunk in chunks)
@@ -57,21 +58,24 @@ def thin(chunks: Chunks, needed: int, metric: int, threads: int) -> Thinned | No
     if totals[is_buried].sum() < size / 2:
         return None
     kinds = (is_dense.astype(np.int8) + is_buried).ravel()
-    kept, filled, remaining = (
+    kept, filled, places = (
         np.empty((len(origin) + 1, size - totals[is_buried].sum())),
         np.zeros(1, np.int64),
-        iter(chunks),
+        iter(range(len(chunks))),
     )
+    kept_ids = np.empty(kept.shape[1], np.int64)
 
     def keep(_: Ints) -> None:
-        for chunk in remaining:
+        for place in places:
+            chunk = chunks[place]
             own_kinds = kinds[_cells(chunk, origin, side, shape)]
             rows = np.flatnonzero(own_kinds != _BURIED)
             start = _reserve(filled, len(rows))
             kept[:, start : start + len(rows)] = [column[rows] for column in (*chunk, own_kinds)]
+            kept_ids[start : start + len(rows)] = ids[place][rows]
 
     share(threads, keep)
-    return Thinned(list(kept[:-1]), kept[-1] == _SPARSE, sides * side)
+    return Thinned(list(kept[:-1]), kept_ids, kept[-1] == _SPARSE, sides * side)
 
 
 def _cells(chunk: list[Floats], origin: Floats, side: float, shape: Ints) -> Ints:

@@ -1,15 +1,16 @@
 """Exact critical values. This module needs no Numba."""
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.polynomial import chebyshev
+from numpy.typing import NDArray
 from scipy import special
 
 from ..arrays import Floats, Ints
 
-Numbers = Floats | Ints
+Numbers = NDArray[Any]
 
 # By rank, the last for all higher ones. They were fitted to simulated normal groups of 2 to 150 rows a column,
 # so that the final test alarms at alpha: without them, 30 rows of 10 columns alarm nine times too often.

@@ -1,19 +1,30 @@
 """Rosner's generalized ESD test. Only each group's tails are sorted, so a step costs almost nothing."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from ..arrays import Floats, Ints, offsets_of, runs
+from ..arrays import Floats, Ints, offsets_of, read_only, runs
 from ..jit.compiled import helper, kernel
 from ..jit.heap import replace_largest, sort_heap
 from .critical_values import grubbs_critical
 from .rounding import NO_SPREAD
 
-# A group's answer starts with these. Then come its steps' values, statistics and critical values.
-ORIGIN, CENTRE, SPREAD, CUT, LOW_FLAGGED, HIGH_FLAGGED, CAPPED, HEAD = range(8)
+# A group's summary holds these. Centre and spread are those of the unflagged values.
+ORIGIN, CENTRE, SPREAD, CUT, LOW_FLAGGED, HIGH_FLAGGED, CAPPED = range(7)
 
 
-def run_tests(values: Floats, offsets: Ints, alpha: float, steps: int, direction: str) -> tuple[Floats, Ints]:
-    """Each group's answer, and where each starts. Centre and spread are those of the unflagged values."""
+class Steps(NamedTuple):
+    """Every group's steps, in order. One that was not taken has NaN for its value."""
+
+    groups: Ints
+    values: Floats
+    statistics: Floats  # Rosner's R
+    criticals: Floats  # his lambda
+
+
+def run_tests(values: Floats, offsets: Ints, alpha: float, steps: int, direction: str) -> tuple[Floats, Steps]:
+    """The groups' summaries, as columns, and their steps."""
     sizes = np.diff(offsets)
     step_counts = np.clip((sizes - 1) // 2, 0, steps)
     # There is one more critical value than steps, for the rows that are left.
@@ -21,14 +32,10 @@ def run_tests(values: Floats, offsets: Ints, alpha: float, steps: int, direction
     groups = runs(firsts)
     remaining = sizes[groups] - (np.arange(len(groups)) - firsts[groups])
     criticals = grubbs_critical(np.maximum(remaining, 3.0), np.full(len(groups), alpha))
-    starts = offsets_of(HEAD + 3 * step_counts)
-    answers, tails = np.full(starts[-1], np.nan), np.empty((6, step_counts.max() + 1))
-    values = values.view()
-    values.flags.writeable = False  # One signature, whoever owns the memory.
-    _run_tests(
-        values, offsets, criticals, firsts, direction != "high", direction != "low", steps, answers, starts, tails
-    )
-    return answers, starts
+    summaries, tested = np.full((len(sizes), CAPPED + 1), np.nan), np.full((2, len(groups)), np.nan)
+    low_side, high_side, tails = direction != "high", direction != "low", np.empty((6, step_counts.max() + 1))
+    _run_tests(read_only(values), offsets, criticals, firsts, low_side, high_side, steps, summaries, tested, tails)
+    return summaries.T, Steps(groups, tested[0], tested[1], criticals)
 
 
 @helper
@@ -88,12 +95,12 @@ def _run_tests(
     low_side: bool,
     high_side: bool,
     cap: int,
-    answers: Floats,
-    starts: Ints,
+    summaries: Floats,
+    tested: Floats,
     tails: Floats,
 ) -> None:
     for group in range(len(offsets) - 1):
-        own, answer = values[offsets[group] : offsets[group + 1]], answers[starts[group] : starts[group + 1]]
+        own, answer = values[offsets[group] : offsets[group + 1]], summaries[group]
         steps = firsts[group + 1] - firsts[group] - 1
         if steps == 0:
             continue
@@ -109,9 +116,9 @@ def _run_tests(
                 break
             under, over = mean - (lowest[lows] - origin), -highest[highs] - origin - mean
             from_top = high_side and (not low_side or over >= under * (1 - 1e-12))
-            answer[HEAD + step] = -highest[highs] if from_top else lowest[lows]
-            statistic = answer[HEAD + steps + step] = (over if from_top else under) / deviation
-            critical = answer[HEAD + 2 * steps + step] = criticals[firsts[group] + step]
+            tested[0, firsts[group] + step] = -highest[highs] if from_top else lowest[lows]
+            statistic = tested[1, firsts[group] + step] = (over if from_top else under) / deviation
+            critical = criticals[firsts[group] + step]
             lows, highs = lows + (not from_top), highs + from_top
             if statistic > critical:
                 flagged_lows, flagged_highs = lows, highs

@@ -1,16 +1,16 @@
 """Turns what `detect` found into rows with reasons."""
 
-import json
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ...core.method import Options
+from ...core.judge_table import TableFindings
 from ...core.table import Table, value_of
 from ...kernels.arrays import Floats, Ints
 from ...reasons import display, wording
 from ...reasons.typos import typing_errors
+from . import Detect
 from .blame import blame
 from .cells import CONTEXT, RELATION, TIME, Cells
 from .plan import Plan
@@ -30,24 +30,18 @@ class _Note(NamedTuple):
     numbers: tuple[float, ...] = (np.nan,) * 3  # expected, low and high
 
 
-def find_errors(table: Table, options: Options, threads: int) -> dict[str, Any]:
-    plan, threshold, all_rows = plan_for(table, options), options["threshold"], options["all_rows"]
+def find_errors(table: Table, call: Detect, threads: int) -> TableFindings:
+    plan, threshold, all_rows = plan_for(table, call), call.threshold, call.all_rows
     found = detect(table, plan, threads)
     scores = np.fmax(found.number_scores, found.text_scores)
-    flagged, unjudged = scores > threshold, np.flatnonzero(np.isnan(scores))
+    flagged = scores > threshold
     notes = _notes(table, found, min(threshold, _WORTH_BLAMING) if all_rows else threshold, threshold)
     repeats = Counter(problem for row, own in notes.items() if flagged[row] for problem in own[0].problems)
 
-    # Without all_rows, one entry stands for the rows that were not judged, and one for the normal ones.
-    rows = np.arange(len(scores)) if all_rows else np.flatnonzero(flagged)
-    tallies, normal = np.ones(len(rows), np.int64), np.flatnonzero(scores <= threshold)
-    if not all_rows:
-        rows = np.concatenate([rows, unjudged[:1], normal[:1]])
-        tallies = np.append(tallies, [len(part) for part in (unjudged, normal) if len(part)]).astype(np.int64)
-    names, reasons, labels, profile = np.full((4, len(rows)), None, object)
-    profile[:1] = json.dumps(describe(plan, found.cells))  # which saves a picture or a command a second read
+    rows = np.array(sorted(notes), np.int64)
+    names, reasons, labels = np.full((3, len(rows)), None, object)
     numbers = np.full((3, len(rows)), np.nan)
-    for entry in np.flatnonzero(np.isin(rows, list(notes))).tolist():
+    for entry in range(len(rows)):
         first, *others = notes[rows[entry]]
         names[entry], numbers[:, entry] = first.name, first.numbers
         if flagged[rows[entry]]:
@@ -55,18 +49,9 @@ def find_errors(table: Table, options: Options, threads: int) -> dict[str, Any]:
             if shared := next((problem for problem in first.problems if repeats[problem] >= _FEWEST_REPEATS), None):
                 labels[entry] = shared
                 reasons[entry] += f"; {repeats[shared]:,} rows have this problem"
-    lacking = np.isnan(scores[rows])
-    reasons[lacking] = _obstacles(table, plan, rows[lacking] + table.source.start)
-    result = {
-        "row_id": rows,
-        "tally": tallies,
-        "profile": profile,
-        "score": scores[rows],
-        "name": names,
-        "reason": reasons,
-        "label": labels,
-    }
-    return result | dict(zip(("expected", "low", "high"), numbers, strict=True))
+    columns = names, *numbers, reasons, labels
+    account = describe(plan, found.cells)  # which saves a picture or a command a second read
+    return TableFindings(scores, rows, columns, lambda own: _obstacles(table, plan, own + table.source.start), account)
 
 
 def _notes(table: Table, found: Detection, least_score: float, threshold: float) -> dict[int, list[_Note]]:
@@ -147,8 +132,6 @@ def _obstacles(table: Table, plan: Plan, rows: Ints) -> list[str]:
         skipped = "".join(f"\n  {name} ({role.name}): {role.why}" for name, role in plan.roles.items())
         return [f"there is no column to check. Name one in columns, if its role is wrong:{skipped}"] * len(rows)
     missing = np.isnan([column.values[rows] for column in checked]).all(axis=0)
-    sentences = wording.obstacles(
-        {"columns": checked, "group_by": plan.group_by, "reference": table.has_reference}, "", ""
-    )
-    too_few = sentences["no_reference"] + ", or too few" if table.has_reference else "its group has too few rows"
-    return [sentences["all_missing"] if lacks else too_few for lacks in np.ravel(missing)]
+    sentences = wording.skip_reasons(len(checked), bool(plan.group_by), table.has_reference, "", "")
+    too_few = sentences.no_reference + ", or too few" if table.has_reference else "its group has too few rows"
+    return [sentences.all_missing if lacks else too_few for lacks in np.ravel(missing)]

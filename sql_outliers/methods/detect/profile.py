@@ -1,19 +1,16 @@
 """Says what `detect` does with each column."""
 
 from collections.abc import Sequence
-from typing import Any
 
-import numpy as np
-
-from ...core.method import Options
 from ...core.table import Table
 from ...errors import OutlierError
+from . import Steered
 from .cells import Cells
 from .plan import Choices, Plan, make_plan
 
 
-def plan_for(table: Table, options: Options) -> Plan:
-    plan = make_plan(table, Choices(options["columns"], options["group_by"], options["order_by"]))
+def plan_for(table: Table, call: Steered) -> Plan:
+    plan = make_plan(table, Choices(call.columns, call.group_by, call.order_by))
     for column in (*plan.measures, *plan.spelt, *map(table.column, plan.group_by)):
         if column.mismatch:
             raise OutlierError(f"{column.name} {column.mismatch}. Make them agree, or leave it out of columns.")
@@ -26,10 +23,9 @@ def listed(names: Sequence[str]) -> str:
     return " and ".join([", ".join(names[:-1]), names[-1]] if len(names) > 1 else names)
 
 
-def describe_columns(table: Table, options: Options) -> dict[str, Any]:
-    plan = plan_for(table, options)
-    names, roles, reasons = zip(*describe(plan, Cells(table, plan) if plan.measures else None), strict=True)
-    return {"row_id": np.arange(len(names)), "name": names, "label": roles, "reason": reasons}
+def describe_columns(table: Table, call: Steered) -> list[tuple[str, str, str]]:
+    plan = plan_for(table, call)
+    return describe(plan, Cells(table, plan) if plan.measures else None)
 
 
 def describe(plan: Plan, cells: Cells | None) -> list[tuple[str, str, str]]:

@@ -1,11 +1,10 @@
 """Turns `drift`'s measurements into verdicts with reasons."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from ...core.method import Options
 from ...core.table import Column, Table, canonical_sample, levels_of, row_hashes, value_of
 from ...errors import OutlierError
 from ...kernels.arrays import Floats
@@ -28,24 +27,24 @@ _MOST_BATCHES = 100_000
 
 
 class _Verdict(NamedTuple):
-    """The fields are those of a table kernel's findings."""
+    """A row of the result."""
 
     batch: str | None
-    name: str | None
-    label: str  # the measure
-    score: float  # its value
+    column_name: str | None
+    measure: str
+    value: float
     low: float
     high: float
     verdict: str
     reason: str
 
 
-def compare_batches(table: Table, options: Options) -> dict[str, Any]:
-    keys = [table.column(name) for name in options["batch_by"]]
+def compare_batches(table: Table, batch_by: Sequence[str], chosen: Sequence[str]) -> list[_Verdict]:
+    keys = [table.column(name) for name in batch_by]
     batches, labels = _batches(table, keys)
     sample = canonical_sample(row_hashes([column for column in table.columns if column.kind != "text"], table.baseline))
     rows = list(_judge(None, Measurement(ROW_COUNT, batches.sizes.astype(float), batches.sizes), batches, labels))
-    for column in map(table.column, options["columns"]) if options["columns"] else table.columns:
+    for column in map(table.column, chosen) if chosen else table.columns:
         if any(column is key for key in keys):
             continue
         if column.mismatch:
@@ -57,7 +56,7 @@ def compare_batches(table: Table, options: Options) -> dict[str, Any]:
         for measurement in measure_column(column, role_of(column, table.baseline, sample).name, batches):
             rows += _judge(column, measurement, batches, labels)
     rows.sort(key=lambda row: row.verdict != "fail")
-    return {"row_id": np.arange(len(rows)), **dict(zip(_Verdict._fields, zip(*rows, strict=True), strict=True))}
+    return rows
 
 
 def _batches(table: Table, keys: list[Column]) -> tuple[Batches, list[str | None]]:

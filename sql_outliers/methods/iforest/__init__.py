@@ -1,40 +1,36 @@
 """The isolation forest of Liu, Ting and Zhou (2008), on samples of 256 rows."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ...core.method import Method, Options
-from ...core.options import SHARED, TOP_N, count
-from ...reasons.wording import obstacles
+from ...core.call import option
+from ...core.options import count
+from ...reasons.wording import SkipReasons
+from ..neighbours import TopN
 
 if TYPE_CHECKING:
-    from ...core.batch import Batch, Findings
+    from ...core.missing_values import Subspace
+    from ...core.model import Model
 
 
-def _prepare(options: Options) -> Options:
-    return {**obstacles(options, "a forest needs 3 rows", "Use larger groups"), "evidence": "isolation score {score}"}
+@dataclass(frozen=True)
+class IForest(TopN):
+    name = "iforest"
+    summary = "The n rows that random splits isolate soonest. It needs no scaling."
+    example = "FROM outlier.iforest('weather', ['temp', 'dewp', 'wind_speed', 'visib'], n := 3)"
 
+    trees: int = option(count("trees", "How many random trees to average.", 100, maximum=10_000))
+    seed: int = option(count("seed", "The same seed gives the same scores, in any order of rows.", 0, minimum=0))
 
-def _kernel(batch: "Batch", options: Options) -> "Findings":
-    from ...core.judge import Request, judge
-    from .model import IsolationForest
+    @property
+    def skip_reasons(self) -> SkipReasons:
+        return self.lacking("a forest needs 3 rows", "Use larger groups")
 
-    return judge(
-        batch,
-        Request.for_top_n(options),
-        lambda layer: IsolationForest(layer.baseline, options["trees"], options["seed"], batch.threads),
-    )
+    @property
+    def evidence(self) -> str:
+        return "isolation score {score}"
 
+    def fit(self, subspace: "Subspace", threads: int) -> "Model":
+        from .model import IsolationForest
 
-IFOREST = Method(
-    "iforest",
-    "The n rows that random splits isolate soonest. It needs no scaling.",
-    "FROM outlier.iforest('weather', ['temp', 'dewp', 'wind_speed', 'visib'], n := 3)",
-    (
-        count("trees", "How many random trees to average.", 100, maximum=10_000),
-        count("seed", "The same seed gives the same scores, in any order of rows.", 0, minimum=0),
-        *TOP_N,
-        *SHARED,
-    ),
-    prepare=_prepare,
-    kernel=_kernel,
-)
+        return IsolationForest(subspace.baseline, self.trees, self.seed, threads)

@@ -1,225 +1,50 @@
-WITH
-source AS MATERIALIZED (
+WITH source AS MATERIALIZED (  -- The table, read once.
     SELECT * FROM "t"
-    UNION ALL SELECT * FROM source WHERE 0  -- so that joins index it
-),
-points AS MATERIALIZED (
-    SELECT row_number() OVER () AS row_id, 
-        CASE
-            WHEN +v1 <= 9e999 OR CAST(v1 AS REAL) = v1 THEN CAST(v1 AS REAL)
-            WHEN v1 IS NULL OR lower(trim(v1)) IN ('', 'nan') THEN NULL
-            WHEN lower(trim(v1, ' +-')) IN ('inf', 'infinity') THEN CASE WHEN instr(v1, '-') THEN -9e999 ELSE 9e999 END
-            WHEN v1 GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' AND julianday(v1) AND date(substr(v1, 1, 10), '+0 days') = substr(v1, 1, 10)
-                THEN strftime('%s', substr(v1, 1, 19) || ltrim(substr(v1, 20), '.0123456789')) + CAST('0' || substr(v1, 20) AS REAL)
-            WHEN v1 GLOB '[0-9][0-9]:[0-9][0-9]*' AND julianday(v1)
-                THEN strftime('%s', substr(v1, 1, 8) || ltrim(substr(v1, 9), '.0123456789')) + CAST('0' || substr(v1, 9) AS REAL) - strftime('%s', '00:00')
-            ELSE json_extract('{}', 'sql_outliers: ' || 'Column "x" holds ' || CASE typeof(v1) WHEN 'blob' THEN 'a blob' ELSE '"' || substr(v1, 1, 80) || '"' END || ', which is not a number or an ISO time. Correct it, or make it NULL in a view.')
-        END AS x1
-    FROM (SELECT source."x" AS v1 FROM source) AS chosen
-    UNION ALL SELECT * FROM points WHERE 0  -- so that joins index it
-),
-baseline_values AS NOT MATERIALIZED (
-    SELECT x1 AS x FROM points
-    WHERE abs(x1) < 9e999
-),
-centres AS MATERIALIZED (
-    SELECT count(*) AS rows,
-        max(x) FILTER (WHERE x_place <= last_place * 0.5) + max(last_place * 0.5 - floor(last_place * 0.5))
-            * (min(x) FILTER (WHERE x_place >= last_place * 0.5) - max(x) FILTER (WHERE x_place <= last_place * 0.5)) AS centre
-    FROM (
-        SELECT *, count(*) OVER () - 1 AS last_place,
-            row_number() OVER ( ORDER BY x ASC) - 1 AS x_place
-        FROM baseline_values
-    )
-    UNION ALL SELECT * FROM centres WHERE 0  -- so that joins index it
-),
-deviations AS (SELECT abs(x - centre) AS deviation FROM centres CROSS JOIN baseline_values),
-mads AS (
-    SELECT count(*) AS rows,
-        max(deviation) FILTER (WHERE deviation_place <= last_place * 0.5) + max(last_place * 0.5 - floor(last_place * 0.5))
-            * (min(deviation) FILTER (WHERE deviation_place >= last_place * 0.5) - max(deviation) FILTER (WHERE deviation_place <= last_place * 0.5)) AS mad
-    FROM (
-        SELECT *, count(*) OVER () - 1 AS last_place,
-            row_number() OVER ( ORDER BY deviation ASC) - 1 AS deviation_place
-        FROM deviations
-    )
-),
-medians AS MATERIALIZED (
-    SELECT centres.*, mad FROM mads CROSS JOIN centres
-    UNION ALL SELECT * FROM medians WHERE 0  -- so that joins index it
-),
-quantiles AS (
-    SELECT rows, centre, centre AS lower, centre AS upper, 1.4826e0 * mad AS spread,
-        CASE rows WHEN 1 THEN 0 WHEN 2 THEN 1 / 1.4826e0 ELSE 9e999 END AS highest
-    FROM medians
-),
-flat AS MATERIALIZED (
-    SELECT centre FROM quantiles WHERE spread <= 8.881784197001252e-16 * abs(centre)
-    UNION ALL SELECT * FROM flat WHERE 0  -- so that joins index it
-),
-stand_ins AS MATERIALIZED (
-    SELECT 1.2533e0 * avg(abs(x - centre)) AS stand_in
-    FROM flat CROSS JOIN baseline_values
-    UNION ALL SELECT * FROM stand_ins WHERE 0  -- so that joins index it
-),
-fits AS (
-    SELECT rows, 0 AS origin, centre, lower, upper, 3.5e0 AS cut, NOT stand_in <= 8.881784197001252e-16 * abs(centre) AS noted,
-        CASE WHEN stand_in IS NULL THEN spread WHEN NOT stand_in <= 8.881784197001252e-16 * abs(centre) THEN stand_in ELSE 0 END AS spread,
-        CASE WHEN NOT stand_in <= 8.881784197001252e-16 * abs(centre) THEN rows / 1.2533e0 ELSE highest END AS highest
-    FROM quantiles LEFT JOIN stand_ins ON true
-),
-baselines AS MATERIALIZED (
-    SELECT *, rows > 1 AND highest > cut AS can_judge,
-        CASE WHEN rows > 1 AND highest > cut THEN origin + (lower - CASE WHEN spread > 0 THEN cut * spread * 0.999999e0 ELSE 9e999 END) ELSE 0 END AS safe_low,
-        CASE WHEN rows > 1 AND highest > cut THEN origin + (upper + CASE WHEN spread > 0 THEN cut * spread * 0.999999e0 ELSE 9e999 END) ELSE 0 END AS safe_high
-    FROM fits
-    UNION ALL SELECT * FROM baselines WHERE 0  -- so that joins index it
-),
-suspects AS MATERIALIZED (
-    SELECT points.*
-    FROM baselines CROSS JOIN points
-    WHERE ((x1 > safe_low AND x1 < safe_high) IS NOT TRUE)
-    UNION ALL SELECT * FROM suspects WHERE 0  -- so that joins index it
-),
-cells AS (
-    SELECT *, x1 AS x, 1 AS blame FROM suspects
-),
-cell_scores AS (
-    SELECT cells.*, rows, origin, centre, lower, upper, spread, cut, highest, noted, can_judge, 
-        CASE
-            WHEN (x IS NULL) THEN NULL
-            WHEN (abs(x) IS 9e999)
-                THEN 9e999
-            WHEN can_judge AND spread > 0 THEN max(x - origin - upper, lower - (x - origin), 0) / spread
-            WHEN can_judge THEN 0e0
-        END AS score
-    FROM baselines CROSS JOIN cells
-),
-measured AS MATERIALIZED (
-    SELECT *, (abs(score) IS 9e999) OR (score IS NOT NULL AND score > cut) AS is_flagged
-    FROM cell_scores
-    UNION ALL SELECT * FROM measured WHERE 0  -- so that joins index it
-),
-scores AS (
-    SELECT row_id,
-        score, is_flagged, x, blame, noted, cut, origin + centre AS expected,
-        CASE WHEN can_judge THEN origin + (lower - cut * spread) ELSE -9e999 END AS low,
-        CASE WHEN can_judge THEN origin + (upper + cut * spread) ELSE 9e999 END AS high,
-        nullif('', '') AS obstacle
-    FROM measured WHERE is_flagged
-),
-verdicts AS MATERIALIZED (
-    SELECT ranked.*, rank() OVER (ORDER BY score DESC NULLS LAST) AS rank,
-        CASE WHEN score IS NOT NULL THEN (abs(score) IS 9e999) OR coalesce(
-            is_flagged
-        , false) END AS is_outlier
-    FROM scores AS ranked
-    UNION ALL SELECT * FROM verdicts WHERE 0  -- so that joins index it
-),
-scaled AS (
-    SELECT *, CASE blame WHEN 1 THEN coalesce((
-        SELECT CASE
-            WHEN source."x" GLOB '[0-9][0-9]:[0-9][0-9]*' THEN 'TIME'
-            WHEN source."x" GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' THEN coalesce((
-                SELECT CASE WHEN substr(source."x", 17) GLOB '*[Z+-]*' THEN 'TIMESTAMP WITH TIME ZONE' ELSE 'TIMESTAMP' END
-                FROM source WHERE length(source."x") > 10
-            ), 'DATE')
-        END
-        FROM source WHERE trim(source."x") <> ''
-    ), 'DOUBLE') END AS type,
-        CASE WHEN abs(x) < 9e999 THEN min(high - low, 100 * max(low - x, x - high)) ELSE 0 END AS scale
+), points AS MATERIALIZED (  -- The chosen columns, as numbers.
+    SELECT +row_number() OVER () AS row_id,
+        CASE WHEN +source."x" <= 9e999 OR CAST(source."x" AS REAL) = source."x" THEN CAST(source."x" AS REAL) WHEN trim(source."x") <> ''
+            THEN json_extract('{}', 'sql_outliers: ' || 'Column "x" holds ' || quote(source."x") || ', which is not a number.') END AS x1 FROM source
+UNION ALL SELECT * FROM points WHERE 0), baseline_values AS NOT MATERIALIZED (  -- The values to judge by.
+    SELECT row_id, x1 AS x FROM points WHERE abs(x1) < 9e999
+), medians AS MATERIALIZED (  -- The median.
+    SELECT count(*) AS rows, sum(x * (1 - abs(place - 1 - (size - 1) * 0.5e0))) FILTER (WHERE 1 - abs(place - 1 - (size - 1) * 0.5e0) > 0) AS centre
+    FROM (SELECT *, count(*) OVER () AS size, row_number() OVER (ORDER BY x ASC) AS place FROM baseline_values)
+UNION ALL SELECT * FROM medians WHERE 0), mads AS MATERIALIZED (  -- The median distance from it.
+    SELECT count(*) AS rows, sum(x * (1 - abs(place - 1 - (size - 1) * 0.5e0))) FILTER (WHERE 1 - abs(place - 1 - (size - 1) * 0.5e0) > 0) AS mad
+    FROM (SELECT *, count(*) OVER () AS size, row_number() OVER (ORDER BY x ASC) AS place FROM (SELECT abs(x - centre) AS x FROM medians CROSS JOIN baseline_values))
+UNION ALL SELECT * FROM mads WHERE 0), quantiles AS MATERIALIZED (  -- In a normal distribution, a sigma is 1.4826 of these.
+    SELECT medians.*, centre AS lower, centre AS upper, 1.4826e0 * mad AS spread FROM mads CROSS JOIN medians
+UNION ALL SELECT * FROM quantiles WHERE 0), stand_ins AS MATERIALIZED (  -- Where over half the values are equal, the mean absolute deviation stands in.
+    SELECT 1.2533e0 * avg(abs(x - centre)) AS stand_in FROM quantiles CROSS JOIN baseline_values WHERE spread <= 8.881784197001252e-16 * abs(centre)
+UNION ALL SELECT * FROM stand_ins WHERE 0), fits AS (  -- Among so many rows, no score can pass `highest`.
+    SELECT rows, 0 AS origin, centre, lower, upper, CASE WHEN stand_in IS NULL THEN spread WHEN stand_in > 8.881784197001252e-16 * abs(centre) THEN stand_in ELSE 0 END AS spread,
+        CASE WHEN stand_in > 8.881784197001252e-16 * abs(centre) THEN rows / 1.2533e0 WHEN rows = 1 THEN 0 WHEN rows = 2 THEN 1 / 1.4826e0 ELSE 9e999 END AS highest,
+        3.5e0 AS cut, stand_in > 8.881784197001252e-16 * abs(centre) AS noted FROM quantiles LEFT JOIN stand_ins ON true
+), cells AS (  -- A row for each value, with the number of its column.
+    SELECT *, x1 AS x, 1 AS blame FROM points
+), scores AS MATERIALIZED (  -- How many spreads each value lies out. NULL if it cannot be judged.
+    SELECT row_id, x, cells.blame, rows, origin, centre, lower, upper, spread, cut, highest, noted, rows > 1 AND highest > cut AS can_judge,
+        CASE WHEN (x IS NULL) THEN NULL WHEN (abs(x) IS 9e999) THEN 9e999 WHEN (rows > 1 AND highest > cut) IS NOT TRUE THEN NULL
+            WHEN spread > 0 THEN max(x - origin - upper, lower - (x - origin), 0) / spread ELSE 0 END AS score
+    FROM fits CROSS JOIN cells
+UNION ALL SELECT * FROM scores WHERE 0), tally AS MATERIALIZED (  -- It is an error if no row could be judged.
+    SELECT count(score) AS judged, count(*) - count(score) AS unjudged, CASE WHEN count(score) = 0 THEN
+        (SELECT 'No row could be judged: ' || CASE WHEN (x IS NULL) THEN 'its value is missing' ELSE
+            rows || CASE rows WHEN 1 THEN ' row' ELSE ' rows' END || ' cannot pass score = ' || printf('%.2f', CAST(highest AS REAL)) || ', but threshold is 3.5. Use larger groups or a lower threshold' END || '.' FROM scores WHERE score IS NULL ORDER BY CASE WHEN (x IS NULL) THEN -1 ELSE coalesce(rows, 0) END DESC LIMIT 1)
+    END AS problem FROM scores
+UNION ALL SELECT * FROM tally WHERE 0), verdicts AS (  -- The outliers, with their normal ranges.
+    SELECT *, score > cut OR (abs(score) IS 9e999) AS is_outlier, CASE WHEN can_judge THEN origin + (lower - cut * spread) ELSE -9e999 END AS low,
+        CASE WHEN can_judge THEN origin + (upper + cut * spread) ELSE 9e999 END AS high FROM scores WHERE score > cut OR (abs(score) IS 9e999)
+), findings AS MATERIALIZED (  -- What the result says of each row.
+    SELECT row_id AS _outlier_key, is_outlier, score AS outlier_score, rank() OVER (ORDER BY score DESC NULLS LAST) AS outlier_rank,
+        'x' AS outlier_column, origin + centre AS outlier_expected, low AS outlier_low, high AS outlier_high,
+        CASE WHEN (abs(x) IS 9e999) THEN 'x' || ' is ' || CASE WHEN x > 0 THEN 'Infinity' ELSE '-Infinity' END
+            WHEN x >= high THEN 'x' || ' ' || replace(printf('%.10g', x), '.0e', 'e') || ' is above the normal range, which ends at ' || replace(printf('%.6g', high), '.0e', 'e')
+            ELSE 'x' || ' ' || replace(printf('%.10g', x), '.0e', 'e') || ' is below the normal range, which starts at ' || replace(printf('%.6g', low), '.0e', 'e') END || CASE WHEN noted AND abs(x) < 9e999 THEN '; the MAD is 0, so the range comes from the mean absolute deviation' ELSE '' END AS outlier_reason
     FROM verdicts
-),
-worded AS (
-    SELECT *,
-        CASE WHEN is_outlier THEN CASE
-        WHEN (abs(x) IS 9e999) THEN CASE WHEN x > 0 THEN 'Infinity' ELSE '-Infinity' END
-        WHEN abs(x) > 9e12 OR substr(type, 1, 5) NOT IN ('DATE', 'TIME', 'TIME ', 'TIME_', 'TIMES', 'INTER')
-            THEN replace(printf('%.15g', 0 + CASE WHEN abs(x) < 1e-15 THEN x ELSE round(x, CAST(min(max(3 - floor(log10(min(abs(x), abs(min(abs(x) / 1e6, scale)), 1e9) + 1e-300)), 0), 300) AS INTEGER)) END), '.0e', 'e')
-        WHEN type = 'DATE' THEN coalesce(date(x, 'unixepoch'), x)
-        ELSE coalesce(rtrim(rtrim(strftime(CASE type WHEN 'TIME' THEN '' ELSE '%Y-%m-%d ' END || '%H:%M:%f', x, 'unixepoch'), '0'), '.'), x)
-            || CASE WHEN type LIKE '%ZONE' THEN ' UTC' ELSE '' END
-    END END AS value_text,
-        CASE WHEN is_outlier THEN CASE
-        WHEN (abs(low) IS 9e999) THEN CASE WHEN low > 0 THEN 'Infinity' ELSE '-Infinity' END
-        WHEN abs(low) > 9e12 OR substr(type, 1, 5) NOT IN ('DATE', 'TIME', 'TIME ', 'TIME_', 'TIMES', 'INTER')
-            THEN replace(printf('%.15g', 0 + CASE WHEN abs(low) < 1e-15 THEN low ELSE round(low, CAST(min(max(3 - floor(log10(min(abs(low), abs(scale), 1e9) + 1e-300)), 0), 300) AS INTEGER)) END), '.0e', 'e')
-        WHEN type = 'DATE' THEN coalesce(date(low, 'unixepoch'), low)
-        ELSE coalesce(rtrim(rtrim(strftime(CASE type WHEN 'TIME' THEN '' ELSE '%Y-%m-%d ' END || '%H:%M:%f', low, 'unixepoch'), '0'), '.'), low)
-            || CASE WHEN type LIKE '%ZONE' THEN ' UTC' ELSE '' END
-    END END AS low_text,
-        CASE WHEN is_outlier THEN CASE
-        WHEN (abs(high) IS 9e999) THEN CASE WHEN high > 0 THEN 'Infinity' ELSE '-Infinity' END
-        WHEN abs(high) > 9e12 OR substr(type, 1, 5) NOT IN ('DATE', 'TIME', 'TIME ', 'TIME_', 'TIMES', 'INTER')
-            THEN replace(printf('%.15g', 0 + CASE WHEN abs(high) < 1e-15 THEN high ELSE round(high, CAST(min(max(3 - floor(log10(min(abs(high), abs(scale), 1e9) + 1e-300)), 0), 300) AS INTEGER)) END), '.0e', 'e')
-        WHEN type = 'DATE' THEN coalesce(date(high, 'unixepoch'), high)
-        ELSE coalesce(rtrim(rtrim(strftime(CASE type WHEN 'TIME' THEN '' ELSE '%Y-%m-%d ' END || '%H:%M:%f', high, 'unixepoch'), '0'), '.'), high)
-            || CASE WHEN type LIKE '%ZONE' THEN ' UTC' ELSE '' END
-    END END AS high_text
-    FROM scaled
-),
-explained AS (
-    SELECT *, CASE
-        WHEN is_outlier IS NOT TRUE THEN obstacle
-        WHEN (abs(x) IS 9e999) THEN 'x' || ' is ' || value_text
-        WHEN (abs(high) IS 9e999) THEN 'x' || ' ' || value_text || ' is below the normal range, which starts at ' || low_text
-        WHEN (abs(low) IS 9e999) THEN 'x' || ' ' || value_text || ' is above the normal range, which ends at ' || high_text
-        ELSE 'x' || ' ' || value_text || ' is ' || CASE WHEN x > high THEN 'above' ELSE 'below' END || ' the normal range ' || low_text || ' to ' || high_text
-    END || CASE WHEN is_outlier AND noted AND abs(x) < 9e999 THEN '; the MAD is 0, so the range comes from the mean absolute deviation' ELSE '' END AS reason
-    FROM worded
-),
-tally AS MATERIALIZED (
-    SELECT
-        nullif((SELECT count(*) FROM points) - count(*) + count(score), 0) AS judged,
-        (SELECT CASE WHEN score IS NULL THEN CASE
-            WHEN (x IS NULL) THEN 'its value is missing'
-            ELSE rows || CASE rows WHEN 1 THEN ' row' ELSE ' rows' END || ' cannot pass score = ' || printf('%.2f', CAST(highest AS REAL)) || ', but threshold is 3.5. Use larger groups or a lower threshold'
-        END END FROM measured WHERE score IS NULL ORDER BY CASE WHEN (x IS NULL) THEN -1 ELSE coalesce(rows, 0) END DESC LIMIT 1) AS obstacle,
-        count(*) - count(score) AS unjudged
-    FROM measured
-    UNION ALL SELECT * FROM tally WHERE 0  -- so that joins index it
-),
-findings AS MATERIALIZED (
-    SELECT
-        row_id AS _outlier_key,
-        is_outlier,
-        score AS outlier_score,
-        rank AS outlier_rank,
-        'x' AS outlier_column,
-        expected AS outlier_expected,
-        low AS outlier_low,
-        high AS outlier_high,
-        reason AS outlier_reason
-    FROM explained
-    WHERE is_outlier
-    UNION ALL SELECT * FROM findings WHERE 0  -- so that joins index it
-),
-found_points AS MATERIALIZED (
-    SELECT *
-    FROM (
-        SELECT findings.*, x1, row_number() OVER (PARTITION BY x1) AS copy
-        FROM findings JOIN points ON row_id = _outlier_key
-    ) AS copies
-    WHERE copy = 1
-    UNION ALL SELECT * FROM found_points WHERE 0  -- so that joins index it
-)
+UNION ALL SELECT * FROM findings WHERE 0), found AS MATERIALIZED (  -- A key could not be dropped again, so the stored rows are found by their values.
+    SELECT * FROM findings CROSS JOIN points ON row_id = _outlier_key GROUP BY x1
+UNION ALL SELECT * FROM found WHERE 0)
 SELECT source.*, found.is_outlier, found.outlier_score, found.outlier_rank, found.outlier_column, found.outlier_expected, found.outlier_low, found.outlier_high, found.outlier_reason
-FROM source CROSS JOIN found_points AS found
-WHERE found.x1 IS CASE
-            WHEN +source."x" <= 9e999 OR CAST(source."x" AS REAL) = source."x" THEN CAST(source."x" AS REAL)
-            WHEN source."x" IS NULL OR lower(trim(source."x")) IN ('', 'nan') THEN NULL
-            WHEN lower(trim(source."x", ' +-')) IN ('inf', 'infinity') THEN CASE WHEN instr(source."x", '-') THEN -9e999 ELSE 9e999 END
-            WHEN source."x" GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' AND julianday(source."x") AND date(substr(source."x", 1, 10), '+0 days') = substr(source."x", 1, 10)
-                THEN strftime('%s', substr(source."x", 1, 19) || ltrim(substr(source."x", 20), '.0123456789')) + CAST('0' || substr(source."x", 20) AS REAL)
-            WHEN source."x" GLOB '[0-9][0-9]:[0-9][0-9]*' AND julianday(source."x")
-                THEN strftime('%s', substr(source."x", 1, 8) || ltrim(substr(source."x", 9), '.0123456789')) + CAST('0' || substr(source."x", 9) AS REAL) - strftime('%s', '00:00')
-            ELSE json_extract('{}', 'sql_outliers: ' || 'Column "x" holds ' || CASE typeof(source."x") WHEN 'blob' THEN 'a blob' ELSE '"' || substr(source."x", 1, 80) || '"' END || ', which is not a number or an ISO time. Correct it, or make it NULL in a view.')
-        END
-ORDER BY found.outlier_score DESC NULLS LAST
-LIMIT (
-    SELECT CASE WHEN judged IS NULL AND obstacle IS NOT NULL
-        THEN json_extract('{}', 'sql_outliers: ' || 'No row could be judged: ' || obstacle || '.')
-        ELSE -1
-    END
-    FROM tally
-)
+FROM source CROSS JOIN found ON found.x1 IS CAST(nullif(trim(source."x") <> '', 0) * source."x" AS REAL)
+ORDER BY found.outlier_score DESC LIMIT (SELECT CASE WHEN problem IS NULL THEN -1 ELSE json_extract('{}', 'sql_outliers: ' || problem) END FROM tally)

@@ -1,0 +1,37 @@
+{# Hands the rows to the core, and joins its findings to them. #}
+{% import 'dialects/duckdb/sent.sql' as sent with context %}
+{{ engine.keyed('source', source, first=true) -}}
+{% if reference and (reference.key or sent.is_grouped) %}
+{{ engine.keyed('reference', reference) -}}
+{% elif reference %}
+{% call engine.step('reference', 'The rows to judge by.') %}
+    SELECT row_number() OVER () AS _outlier_key, * FROM {{ reference.relation }}
+{% endcall %}
+{% endif %}
+{% if sent.is_grouped %}
+{% call engine.step('_outlier_groups', 'A number for each group.') %}
+{{ sent.numbered_groups(dict(source='source', reference='reference') if reference else dict(source='source')) }}
+{% endcall %}
+{% endif %}
+{% for role in call.tables %}
+{% call engine.step(role ~ '_sent', 'A list must fit in memory, so any rows past what does go to a temporary file.') %}
+    SELECT struct_pack(
+        rows := list(sent) FILTER (fits),
+        spooled := string_agg(CASE WHEN NOT fits THEN _sql_outliers_spool(struct_pack(owner := {{ owner }}, folder := {{ folder }}, sent)) END)
+    ) AS {{ role }}_rows
+    FROM (SELECT sent, sent._outlier_key < {{ most_values }} // {{ engine.home }}._values_in(typeof(sent)) AS fits FROM (
+{{ sent.sent_rows(role, role) }}
+    ))
+{% endcall %}
+{% endfor %}
+{% call engine.stored('answer', 'The core scores, ranks and explains.') %}
+    SELECT {{ core_function }}(struct_pack(request := {{ request | literal }}, source_rows{{ ', reference_rows' if reference }})) AS answer
+    FROM source_sent{{ ', reference_sent' if reference }}
+{% endcall %}
+{% call engine.step('findings', 'A row for each.') %}
+    SELECT unnest(answer.findings, max_depth := 2) FROM answer
+{% endcall %}
+{% call engine.step('tally', 'Any error.') %}
+    SELECT answer.problem FROM answer
+{% endcall %}
+{% include 'dialects/duckdb/answer.sql' %}

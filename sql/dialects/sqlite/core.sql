@@ -1,0 +1,44 @@
+{# Hands the rows to the core, and joins its findings to them. Aggregates collect each row: its id, whether it is
+   the source's, and its values. The answer is a JSON array, with the bits of each row's fields that are not NULL. #}
+{% set takes_points = call.point_columns is defined %}
+{% if takes_points %}
+{% set streams = true %}
+{% include 'steps/points.sql' %}
+{% set values = (['is_source'] if reference else []) + (['number'] if g else []) + several('x#', m) %}
+{% if g %}
+{% call engine.stored('group_numbers', 'A number for each group.') %}
+    SELECT row_number() OVER () - 1 AS number, * FROM (SELECT DISTINCT {{ each('g#', g) }} FROM points)
+{% endcall %}
+{% endif %}
+{% set sent = 'points CROSS JOIN group_numbers ON ' ~ engine.same_group('points', 'group_numbers', g) if g else 'points' %}
+{% else %}
+{% set width = [source.columns | length, reference.columns | length if reference else 0] | max %}
+{% set values, sent = several('v#', width), 'table_rows' %}
+{% macro padded(role, names) -%}
+{% for name in names %}, {{ 'NULL' if name.lower() in call.exclude | map('lower') else engine.column(role, name) }}{% endfor %}{{ ', NULL' * (width - names | length) }}
+{%- endmacro %}
+{{ engine.keyed('source', source, first=true) -}}
+{% call engine.step('table_rows(row_id, ' ~ values | join(', ') ~ ')', "Every column. The reference's rows have no id.") %}
+    SELECT _outlier_key{{ padded('source', source.columns) }} FROM source
+    {% if reference %}
+    UNION ALL
+    SELECT NULL{{ padded('reference', reference.columns) }} FROM {{ reference.relation }} AS reference
+    {% endif %}
+{% endcall %}
+{% endif %}
+{% set names = ['_outlier_key'] + call.result_columns | map(attribute='name') | list %}
+{% call engine.stored('findings', 'The core scores, ranks and explains.') %}
+    SELECT {% for name in names %}CASE WHEN value & {{ 2 ** loop.index0 }} THEN _sql_outliers_field(key, {{ loop.index0 }}) END AS {{ name | identifier }}{{ ',\n        ' if not loop.last }}{% endfor %}
+
+    FROM json_each(coalesce((
+        SELECT _sql_outliers_run({{ request | literal }}, {{ engine.row_type(call.point_columns) if takes_points else [source.columns, reference.columns if reference else []] | json | literal }},
+            {% for some in values | batch(engine.most_arguments) %}_sql_outliers_{{ 'numbers' if takes_points else 'values' }}(row_id, {{ some | join(', ') }}){{ ' + ' if not loop.last }}{% endfor %})
+        FROM {{ sent }}
+    ), {{ engine.fail('_sql_outliers_problem()', 'TEXT') }}))
+{% endcall %}
+{% if call.judges_rows %}
+{% include 'steps/answer.sql' %}
+{% else %}
+
+SELECT {{ names[1:] | map('identifier') | join(', ') }} FROM findings ORDER BY _outlier_key ASC
+{% endif %}

@@ -1,2 +1,0 @@
-{% extends 'frame/frame.sql' %}
-{% set extras = {'outlier_critical': 'detail'} %}

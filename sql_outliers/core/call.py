@@ -1,0 +1,84 @@
+"""A function is a frozen dataclass, whose fields are its options. An instance of it is one checked call.
+
+Its macro, Python function, command, help and result types all follow from that class.
+"""
+
+from collections.abc import Callable
+from dataclasses import Field, dataclass, field
+from typing import Any, ClassVar
+
+from .options import Option
+from .schema import ResultColumn
+
+
+def option(declared: Option) -> Any:
+    """A field that users can set. A field without one is fixed at its default."""
+    return field(default=declared.default, metadata={"option": declared})
+
+
+@dataclass(frozen=True)
+class Call:
+    """A table function. Unless it is of one of the kinds in kinds.py, it runs as sql/methods/NAME.sql alone."""
+
+    name: ClassVar[str] = ""
+    summary: ClassVar[str]
+    example: ClassVar[str]
+    judges_rows: ClassVar[bool] = False  # whether the result is the source's rows, with findings
+    result_columns: ClassVar[tuple[ResultColumn, ...]] = ()  # those that the core computes
+    input_names: ClassVar[tuple[str, ...]] = ("source", "columns")
+
+    # Collected from the fields: the inputs, which go by position, and then the class's own options before its bases'.
+    inputs: ClassVar[tuple[Option, ...]]
+    options: ClassVar[tuple[Option, ...]]
+    parameters: ClassVar[tuple[Option, ...]]
+    _declared: ClassVar[dict[str, Option | None]] = {}
+
+    source: str = ""
+    columns: tuple[str, ...] = ()
+    group_by: tuple[str, ...] = ()
+    reference: str | None = None
+    all_rows: bool = False
+
+    def __init_subclass__(cls) -> None:
+        own = {name: getattr(cls, name, None) for name in vars(cls).get("__annotations__", ())}
+        cls._declared = {
+            name: value.metadata["option"] if isinstance(value, Field) else None for name, value in own.items()
+        }
+        nearest: dict[str, Option | None] = {}
+        for base in cls.__mro__:
+            for name, declared in vars(base).get("_declared", {}).items():
+                nearest.setdefault(name, declared)
+        settable = {name: declared for name, declared in nearest.items() if declared}
+        cls.inputs = tuple(settable.pop(name) for name in cls.input_names if name in settable)
+        cls.options = tuple(settable.values())
+        cls.parameters = cls.inputs + cls.options
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """Every parameter's value, by name."""
+        return {parameter.name: getattr(self, parameter.name) for parameter in self.parameters}
+
+    @property
+    def tables(self) -> dict[str, str]:
+        """The source's name and any reference's, by role."""
+        return {role: name for role, name in (("source", self.source), ("reference", self.reference)) if name}
+
+    @property
+    def needs_core(self) -> bool:
+        """Whether its rows must go to Python."""
+        return False
+
+    def without_python(self) -> "Call | None":
+        """The same call in a form that plain SQL can answer, if there is one."""
+        return None
+
+
+@dataclass(frozen=True)
+class Scalar:
+    """A scalar function. Its body is sql/methods/NAME.sql."""
+
+    name: str
+    summary: str
+    example: str
+    parameters: tuple[Option, ...]
+    evaluate: Callable[..., float | None]  # the same, a value at a time, for an engine without macros

@@ -1,0 +1,53 @@
+"""From what a method found in a whole table to its result."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..errors import OutlierError
+from ..kernels.arrays import Floats, Ints, ranks
+from ..reasons import wording
+from .outcome import Outcome, Sparse, Tally, Values
+from .verdicts import worst_first
+
+
+class TableFindings(NamedTuple):
+    """Rows count from the source's first."""
+
+    scores: Floats  # of every row; NaN where it cannot be judged
+    described: Ints  # Rising. It must hold every row that is above the threshold.
+    # For each of those rows: its column, expected value, low and high end and reason, then the method's own columns.
+    columns: Sequence[Sequence[Any] | np.ndarray]
+    skip_reasons: Callable[[Ints], Sequence[str]]  # why each of the given rows was not judged
+    account: Any = None  # for `Tally`
+
+
+def judge_table(found: TableFindings, threshold: float, all_rows: bool) -> Outcome:
+    """The ids of the result are positions in the source."""
+    scores, is_judged = found.scores, ~np.isnan(found.scores)
+    skipped = np.flatnonzero(~is_judged)
+    tally = Tally(len(scores) - len(skipped), len(skipped), found.account)
+    described = [_as_array(column) for column in found.columns]
+    if not all_rows:
+        if len(skipped) and not tally.judged:
+            raise OutlierError(wording.NOTHING_JUDGED.format(reason=found.skip_reasons(skipped[:1])[0]))
+        entries = np.flatnonzero(scores[found.described] > threshold)
+        entries = entries[worst_first(scores[found.described[entries]], entries)]
+        rows = found.described[entries]
+        verdicts = np.ones(len(rows), bool), scores[rows], ranks(scores[rows])
+        return Outcome((*verdicts, *(column[entries] for column in described)), rows, tally)
+    flagged, is_described = scores > threshold, np.zeros(len(scores), bool)
+    is_described[found.described] = True
+    columns: list[Values] = [Sparse(column, is_described) for column in described]
+    has_reason = flagged | ~is_judged
+    reasons, is_flagged = np.empty(has_reason.sum(), object), flagged[has_reason]
+    reasons[is_flagged] = described[4][flagged[found.described]]
+    reasons[~is_flagged] = [wording.NOT_JUDGED + reason for reason in found.skip_reasons(skipped)]
+    columns[4] = Sparse(reasons, has_reason)
+    judged = Sparse(flagged[is_judged], is_judged), scores, Sparse(ranks(scores[is_judged]), is_judged)
+    return Outcome((*judged, *columns), np.arange(len(scores)), tally)
+
+
+def _as_array(column: Sequence[Any] | np.ndarray) -> np.ndarray:
+    return column if isinstance(column, np.ndarray) else np.fromiter(column, object, len(column))

@@ -1,0 +1,137 @@
+"""Scores a batch with a method's models: missing values, Infinity and the reference, once for all of them."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..kernels.arrays import Floats, Ints
+from ..kernels.neighbours.cutoff import Cutoff, fixed_cutoff, reaches, top_cutoff
+from ..kernels.rows import Locate
+from ..reasons.explain import ALL_MISSING, NO_LOCATION, NOVEL
+from .batch import Batch
+from .findings import Findings, Scored, Skipped, blank_findings, join_findings, join_skipped, skipped_rows
+from .missing_values import Irregular, Subspace, find_irregular, split_into_subspaces, subspace_with_missing
+from .model import Expectation, Model, Queries, Scores
+from .scaling import is_novel
+
+
+class Request(NamedTuple):
+    """Which scores are wanted. A model may prune the others."""
+
+    all_rows: bool
+    n: int | None = None
+    per_group: bool = False
+    threshold: float | None = None
+
+
+def score_with_models(
+    batch: Batch,
+    request: Request,
+    fit: Callable[[Subspace, int], Model],
+    locate: Locate | None = None,
+    takes_missing_values: bool = False,
+) -> Scored:
+    if request.n is None:
+        cutoff = fixed_cutoff(request.threshold or 0.0)
+    else:
+        cutoff = top_cutoff(request.n, batch.rows.group_sizes, request.per_group)
+    irregular, ranks_reference = find_irregular(batch), request.n is not None and batch.is_source is not None
+    found, skipped = _infinitely_far(batch, irregular), [_skipped(batch, irregular.empty, ALL_MISSING)]
+    reference_scores = []
+    subspaces: Iterable[Subspace] = split_into_subspaces(batch, irregular, locate, ranks_reference)
+    can_share_model = takes_missing_values and not locate and batch.populations is None
+    if can_share_model and any(mask.any() for mask in irregular.missing.values()):
+        subspaces = [subspace_with_missing(batch, irregular, ranks_reference)]
+    for subspace in subspaces:
+        skipped.append(_skipped(batch, subspace.unlocated, NO_LOCATION))
+        model = fit(subspace, batch.threads)
+        for rows, in_baseline in ((subspace.members, True), (subspace.query_points, False)):
+            if not rows.size:
+                continue
+            if in_baseline and batch.is_source is not None:
+                scores = model.score(Queries(rows, in_baseline, every_score=False), cutoff)
+                finite = np.isfinite(scores.scores)
+                reference_scores.append(
+                    blank_findings(rows.in_batch(scores.positions[finite]), scores.scores[finite], 0)
+                )
+                continue
+            queries = Queries(rows, in_baseline, request.all_rows)
+            scores = model.score(queries, cutoff)
+            found.append(_findings(batch, subspace, model, queries, scores, cutoff, request.threshold))
+            if not scores.can_judge.all():
+                unjudged = np.flatnonzero(~scores.can_judge[rows.strata_at(np.arange(rows.size))])
+                skipped.append(_skipped(batch, rows.in_batch(unjudged), subspace.sizes[rows.strata_at(unjudged)]))
+    return Scored(
+        join_findings(found),
+        join_skipped([part for part in skipped if part]),
+        join_findings(reference_scores) if ranks_reference else None,
+    )
+
+
+def _findings(
+    batch: Batch,
+    subspace: Subspace,
+    model: Model,
+    queries: Queries,
+    scored: Scores,
+    cutoff: Cutoff,
+    threshold: float | None,
+) -> Findings:
+    rows = queries.rows
+    can_judge, positions, scores, details, flagged, constant = scored
+    groups = rows.groups(positions)
+    if flagged is None:
+        flagged = reaches(cutoff, scores, groups) & (scores > (threshold or 0))
+    # The rows of a constant group are never flagged, but they keep their places in a top n.
+    kept = slice(None) if queries.every_score else flagged
+    if constant is not None:
+        flagged = flagged & (~constant[groups] | np.isinf(scores))
+    found = blank_findings(
+        rows.in_batch(positions[kept]), scores[kept], subspace.sizes[rows.strata_at(positions[kept])]
+    )
+    if details is not None:
+        found.details[:] = details[kept]
+    if flagged.any():
+        entries = np.flatnonzero(flagged[kept])
+        points = batch.points_at(found.rows[entries], subspace.present)
+        weights = 1.0 if batch.weights is None else batch.weights[:, subspace.present][groups[flagged]]
+        outliers = Scores(can_judge, positions[flagged], scores[flagged], found.details[entries])
+        _flag(found, entries, subspace.present, points, model.expect(queries, outliers, points, weights))
+    return found
+
+
+def _flag(found: Findings, entries: Ints, axes: Sequence[int], points: Floats, expectation: Expectation) -> None:
+    """Flag these entries, and blame the axis that is farthest from what was expected."""
+    expected, gaps, reach = expectation
+    gaps = np.where(np.isnan(gaps), -1, gaps)
+    worst = np.arange(len(points)), gaps.argmax(axis=1)
+    found.flagged[entries] = True
+    found.blame[entries] = np.where(gaps[worst] >= 0, np.array(axes)[worst[1]], -1)
+    found.values[entries], found.expected[entries] = points[worst], expected[worst]
+    if reach is not None:
+        found.lows[entries], found.highs[entries] = expected[worst] - reach[worst], expected[worst] + reach[worst]
+
+
+def _infinitely_far(batch: Batch, irregular: Irregular) -> list[Findings]:
+    """The rows that need no model: those that hold Infinity, or a new value where the reference is constant."""
+    parts, axes = [], range(len(batch.rows.columns))
+    for rows, baseline_rows in ((irregular.infinite, 0), (irregular.novel, NOVEL)):
+        if not len(rows):
+            continue
+        rows = rows[batch.is_counted[rows]]
+        found, points = blank_findings(rows, np.inf, baseline_rows), batch.points_at(rows, axes)
+        expectation = Expectation(np.full_like(points, np.nan), 1.0 * np.isinf(points))
+        if baseline_rows == NOVEL and batch.scales:
+            weights, constants = (part[batch.rows.groups(rows)] for part in batch.scales)
+            expectation = Expectation(constants, is_novel(points, weights, constants).astype(float))
+        _flag(found, np.arange(len(rows)), axes, points, expectation)
+        parts.append(found)
+    return parts
+
+
+def _skipped(batch: Batch, rows: Ints, baseline_rows: int | Ints) -> Skipped | None:
+    if not len(rows):
+        return None
+    is_counted = batch.is_counted[rows]
+    return Skipped._make(field[is_counted] for field in skipped_rows(rows, baseline_rows))

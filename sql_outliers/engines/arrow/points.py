@@ -1,0 +1,94 @@
+"""Reads the rows that an engine sent as a batch of points."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from ... import limits
+from ...core.batch import Axes, Batch
+from ...core.kinds import PointCall
+from ...errors import OutlierError
+from ...kernels.arrays import Floats, Ints, offsets_of, stable_order
+from ...kernels.rows import Rows
+from ...reasons import wording
+from ...runtime.threads import side_by_side, worth_using
+from . import convert
+from .column_types import as_floats, item_type, reading_of
+from .list_columns import read_lists
+
+KEY, GROUP = "_outlier_key", "_outlier_group"
+
+_WORTH_COMPILING = 500_000  # rows. Sorting fewer by group is quicker than loading Numba.
+
+
+def read_points(call: PointCall, parts: Sequence[pa.Table], threads: int, types: Sequence[str] | None = None) -> Batch:
+    """`parts` are the source and any reference. Each has a key, a group's number if there are groups, and x1...
+
+    An engine that has made the columns numbers already says what `types` they had.
+    """
+    size, width = sum(map(len, parts)), len(call.point_columns)
+    sent = [[part.column(part.num_columns - width + index) for part in parts] for index in range(width)]
+    readers = [_Column(call, name, arrays, threads) for name, arrays in zip(call.point_columns, sent, strict=True)]
+    # One chunk of doubles is only viewed, which is not worth a thread.
+    copied = size * width if len(parts) > 1 or sent[0][0].num_chunks > 1 else 0
+    ids, *columns = side_by_side(
+        worth_using(threads, copied // 10), lambda: convert.integers(part[KEY] for part in parts), *readers
+    )
+    names, own_types, source_columns, values = [], [], [], []
+    for index, (name, column) in enumerate(zip(call.point_columns, columns, strict=True)):
+        is_list = column.ndim > 1
+        for place, axis in enumerate(column if is_list else [column], 1):
+            names.append(f"{name}[{place}]" if is_list else name)
+            own_types.append(types[index] if types else readers[index].type)
+            source_columns.append(name)
+            values.append(axis)
+    if call.metric == "haversine":
+        _check_coordinates(names, values)
+    offsets = np.array([0, size])
+    others = [ids, np.arange(size) < len(parts[0])] if call.reference else [ids]
+    if call.group_by and size:
+        placed, offsets = _by_group(
+            convert.integers((part[GROUP] for part in parts), np.int32), others + values, threads
+        )
+        others, values = placed[: len(others)], placed[len(others) :]
+    axes = Axes(names, own_types, source_columns)
+    threads = worth_using(threads, size * len(values))
+    return Batch(Rows(values, offsets), others[1] if call.reference else None, threads, others[0], axes)
+
+
+class _Column:
+    """Checks a column's type, and reads it when called."""
+
+    def __init__(self, call: PointCall, name: str, arrays: list[pa.ChunkedArray], threads: int) -> None:
+        self._name, self._arrays, self._threads = name, arrays, threads
+        self._is_list = any(item_type(array.type) for array in arrays)
+        self.type = reading_of(arrays[0].type).type
+        for array in arrays:
+            number_type = item_type(array.type) if self._is_list and call.takes_lists else array.type
+            if number_type is None or reading_of(number_type).read is None:
+                remedy = wording.LIST_REMEDY if self._is_list else wording.CAST_REMEDY
+                raise OutlierError(
+                    wording.NOT_A_NUMBER.format(name=name, type=reading_of(array.type).type, remedy=remedy)
+                )
+
+    def __call__(self) -> Floats:
+        if self._is_list:
+            return read_lists(self._name, [chunk for array in self._arrays for chunk in array.chunks], self._threads)
+        return as_floats(self._arrays)
+
+
+def _by_group(groups: Ints, columns: list[np.ndarray], threads: int) -> tuple[list[np.ndarray], Ints]:
+    if len(groups) < _WORTH_COMPILING:
+        order = stable_order(groups)
+        return [column[order] for column in columns], offsets_of(np.bincount(groups))
+    from ...kernels.grouping import into_runs
+
+    return into_runs(groups, columns, threads)
+
+
+def _check_coordinates(names: list[str], columns: list[Floats]) -> None:
+    for name, values, (kind, limit) in zip(names, columns, limits.COORDINATES, strict=True):
+        beyond = values[np.abs(values) > limit]
+        if len(beyond := beyond[np.isfinite(beyond)]):
+            raise OutlierError(wording.NO_COORDINATE.format(name=name, value=f"{beyond[0]:.15g}", kind=kind))

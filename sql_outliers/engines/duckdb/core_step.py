@@ -1,0 +1,91 @@
+"""The Python half of sql/dialects/duckdb/core.sql."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import pyarrow as pa
+
+from ...core.call import Call
+from ...core.kinds import PointCall
+from ...core.outcome import Context, Outcome, Tally
+from ...errors import OutlierError
+from ...planner.request import decode_request
+from ..arrow import convert
+from ..arrow.answers import Found, answer
+from ..arrow.column_types import item_type
+from ..arrow.results import as_arrow
+from . import memory
+from .settings import Settings
+from .spool import Spool, count_rows, folders, lacking_space, spools
+
+tallies: dict[int, Tally | None] = {}  # by connection, for a call from Python to collect
+
+
+def add_to_spool(owner: int, folder: int, rows: pa.Array) -> pa.Array:
+    """The rows' ticket, and then NULLs."""
+    key = owner, str(rows.type)
+    spool = spools.get(key) or spools.setdefault(key, Spool(folders[folder]))
+    return convert.texts([spool.add(rows)], np.arange(len(rows)) == 0)
+
+
+def run_core(request: str, *sent: pa.Array) -> pa.Array:
+    """A problem, or else the findings. `sent` holds the source's rows, and any reference's."""
+    call, options = decode_request(request)
+    try:
+        (rows, tally), problems = _answer(call, options["owner"], sent, Settings(*options["settings"])), []
+        if options["keeps_tally"]:
+            tallies[options["owner"]] = tally
+    except OutlierError as error:  # Raised here, it would reach the user wrapped in noise.
+        rows, problems = as_arrow(Outcome(()), call.result_columns), [str(error)]
+    findings = convert.lists(rows.to_struct_array(), np.array([0, len(rows)]))
+    return convert.structs({"problem": convert.texts(problems, np.array([bool(problems)])), "findings": findings})
+
+
+def _answer(call: Call, owner: int, sent: tuple[pa.Array, ...], settings: Settings) -> Found:
+    listed = [table.field("rows").flatten() for table in sent]
+    tickets = [table.field("spooled")[0].as_py() for table in sent]
+    size = sum(map(len, listed)) + sum(map(count_rows, filter(None, tickets)))
+    try:
+        parts = [_gathered(owner, rows, own) for rows, own in zip(listed, tickets, strict=True)]
+    except OutlierError:
+        if not settings.temp_directory:
+            memory.check_can_spill(call, size, listed[0].type.num_fields - 1, settings)
+        raise
+    width, context = _width(call, parts[0]), Context(settings.threads, "duckdb")
+    if memory.fits(call, size, width, settings):
+        return answer(call, parts, context)
+    memory.check_can_spill(call, size, width, settings)
+    with _arrays_on_disk(memory.temporary_folder(settings)):
+        return answer(call, parts, context)
+
+
+def _gathered(owner: int, listed: pa.Array, tickets: str | None) -> pa.Table:
+    if not tickets:
+        return convert.fields(listed)
+    key = owner, str(listed.type)
+    spool = spools[key]
+    try:
+        return convert.fields(pa.chunked_array([listed, *spool.claim(tickets)]))
+    finally:
+        if spool.is_used_up:
+            spools.pop(key, None)
+
+
+def _width(call: Call, rows: pa.Table) -> int:
+    """How many values a row has, besides its key."""
+    lists = [column for column in rows.columns if item_type(column.type) and isinstance(call, PointCall)]
+    items = sum(len(chunk.flatten()) for column in lists for chunk in column.chunks)
+    return int(rows.num_columns - 1 - len(lists) + items // max(len(rows), 1))
+
+
+@contextmanager
+def _arrays_on_disk(folder: str) -> Iterator[None]:
+    from ...runtime.disk_arrays import arrays_in
+
+    try:
+        with arrays_in(folder):
+            yield
+    except (OSError, MemoryError) as error:
+        cause = "the disk is full" if isinstance(error, MemoryError) else error.strerror or str(error)
+        raise OutlierError(lacking_space(folder, cause)) from None

@@ -1,0 +1,82 @@
+"""Chooses how a call runs, by what is known of its tables. Every route gives the same answer."""
+
+from collections.abc import Mapping
+
+from ...core.call import Call
+from ...core.kinds import PointCall, RangeMethod
+from ...planner.layout import Table
+from ...planner.render import plan, template_for
+from ...planner.request import encode_request
+from . import memory
+from .result_types import core_function
+from .settings import Settings
+from .sources import FRAME_KEY, Source
+from .spool import folder_number
+
+FEWEST_CELLS_TO_REREAD = 500_000  # Storing fewer is quicker than planning to read them by key.
+FEWEST_ROWS_FOR_SQL = 300_000  # Sending fewer to the core is quicker than planning a one-column method's SQL.
+_MOST_COLUMNS_FOR_SQL = 64
+
+Sources = Mapping[str, Source]  # by role
+
+
+def size_of(call: Call, sources: Sources) -> tuple[int, int] | None:
+    """How many rows the core would be sent, and values a row; None if that is not known."""
+    counts = [source.rows for source in sources.values() if source.rows is not None]
+    if not sources or len(counts) < len(sources):
+        return None
+    if not isinstance(call, PointCall):
+        return sum(counts), max(len(source.widths) for source in sources.values())
+    widths = sources["source"].widths
+    return sum(counts), sum(widths.get(name.lower(), 1) for name in call.point_columns) + bool(call.group_by)
+
+
+def fits(call: Call, sources: Sources, settings: Settings) -> bool:
+    """Whether it is known to."""
+    size = size_of(call, sources)
+    return size is not None and memory.fits(call, *size, settings)
+
+
+def runs_in_sql(call: Call, sources: Sources, settings: Settings) -> bool:
+    """A one-column method does where its table may be large, since DuckDB's aggregates spread and stream."""
+    if not isinstance(call, RangeMethod) or not call.sql_aggregates or len(call.columns) > _MOST_COLUMNS_FOR_SQL:
+        return not call.needs_core
+    size = size_of(call, sources)
+    if size and fits(call, sources, settings):
+        return size[0] >= FEWEST_ROWS_FOR_SQL and not call.all_rows
+    # Each group's median holds all its values, and only the core can put those in files.
+    return call.all_rows or not (call.group_by and call.sql_aggregates == "quantiles")
+
+
+def plan_statement(
+    call: Call, sources: Sources, settings: Settings, namespace: str, owner: int, from_python: bool
+) -> str:
+    """One statement that answers the call. `owner` stands for the connection."""
+    in_sql = runs_in_sql(call, sources, settings)
+    tables = {role: _table(source, from_python) for role, source in sources.items()}
+    template = template_for(call, "duckdb", in_sql)
+    if in_sql:
+        with_tally = from_python and call.judges_rows and not call.all_rows
+        may_spill = not fits(call, sources, settings)
+        return plan(template, call, "duckdb", namespace, **tables, with_tally=with_tally, may_spill=may_spill)
+    return plan(
+        template,
+        call,
+        "duckdb",
+        namespace,
+        **tables,
+        request=encode_request(call, settings=settings, owner=owner, keeps_tally=from_python),
+        core_function=core_function(call.result_columns),
+        owner=owner,
+        folder=folder_number(settings),
+        most_values=memory.most_values(settings),
+        keeps_order=settings.preserve_insertion_order,
+    )
+
+
+def _table(source: Source, from_python: bool) -> Table:
+    table = source.table
+    is_small = (source.rows or 0) * sum(source.widths.values()) < FEWEST_CELLS_TO_REREAD
+    if is_small or table.key == FRAME_KEY:  # DuckDB 1 crashes if a step that reads a frame is inlined twice.
+        return Table(table.relation)
+    return table._replace(may_be_hidden=table.key == "rowid" and not from_python)

@@ -1,0 +1,79 @@
+"""Turns the rows that SQLite's aggregates collected into Arrow for the core, and its answer into SQLite's values."""
+
+import json
+import os
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ...core.kinds import PointCall
+from ...core.outcome import Context, Tally
+from ...planner.request import decode_request
+from ..arrow import convert
+from ..arrow.answers import answer
+from ..arrow.points import GROUP, KEY
+from .values import as_column
+
+_THREADS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_INFINITE = {np.inf: "9e999", -np.inf: "-9e999"}  # JSON has no Infinity, but a number that overflows reads as one.
+
+
+def run_core(
+    request: str, layout: str, ids: Any, columns: list[Any]
+) -> tuple[list[list[Any]], list[int], Tally | None]:
+    """The result's columns; for each row, a bit for each that is not NULL; and the tally.
+
+    `layout` lists the types of a point's columns, or else the names of each table's.
+    """
+    call, context = decode_request(request)[0], Context(_THREADS, "sqlite")
+    if isinstance(call, PointCall):
+        rows, tally = answer(call, _points(call, ids, columns), context, layout.split(","))
+    else:
+        rows, tally = answer(call, _tables(ids, columns, json.loads(layout))[: len(call.tables)], context)
+    filled = sum(convert.flags(column.is_valid()).astype(np.int64) << bit for bit, column in enumerate(rows.columns))
+    return list(map(_as_values, rows.columns)), np.asarray(filled).tolist(), tally
+
+
+def _points(call: PointCall, ids: Any, columns: list[Any]) -> list[pa.Table]:
+    """Before a point's values come whether it is the source's, if there is a reference, and its group, if any."""
+    names = [f"x{index}" for index in range(len(call.point_columns))]
+    if call.group_by:
+        names.insert(0, GROUP)
+    if not len(ids):
+        ids, columns = np.empty(0, np.int64), [np.empty(0)] * (len(names) + 1)
+    fields = {KEY: ids, **dict(zip(names, columns[-len(names) :], strict=True))}
+    if call.group_by:
+        fields[GROUP] = fields[GROUP].astype(np.int32)
+    roles = [columns[0] > 0, columns[0] == 0] if call.reference else [slice(None)]
+    return [
+        pa.Table.from_arrays([convert.array(values[own]) for values in fields.values()], list(fields)) for own in roles
+    ]
+
+
+def _tables(ids: list[int | None], columns: list[list[Any]], names: list[list[str]]) -> list[pa.Table]:
+    """The source's rows come first. The reference's have no id."""
+    size, tables = len(ids) - ids.count(None), []
+    for rows, own_names in zip((slice(size), slice(size, None)), names, strict=True):
+        keys = convert.array(np.array([key or 0 for key in ids[rows]], np.int64))
+        fields = [as_column(columns[index][rows] if columns else []) for index in range(len(own_names))]
+        tables.append(pa.Table.from_arrays([keys, *fields], [KEY, *own_names]))
+    return tables
+
+
+def _as_values(column: pa.Array) -> list[Any]:
+    """What stands in place of a NULL is never read."""
+    if column.null_count == len(column):
+        return []
+    if pa.types.is_list(column.type):
+        return [f"[{', '.join(map(_as_json, records or ()))}]" for records in column.to_pylist()]
+    if pa.types.is_boolean(column.type):
+        return list(convert.flags(column).tolist())
+    if pa.types.is_primitive(column.type):
+        return list(convert.view(column, float if pa.types.is_floating(column.type) else np.int64).tolist())
+    return list(column.to_pylist())
+
+
+def _as_json(record: dict[str, Any]) -> str:
+    members = (f"{json.dumps(name)}: {_INFINITE.get(value) or json.dumps(value)}" for name, value in record.items())
+    return "{" + ", ".join(members) + "}"

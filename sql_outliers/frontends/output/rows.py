@@ -1,0 +1,92 @@
+"""The rows of a finished call, and where they came from."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+import duckdb
+import pyarrow as pa
+
+from ...core.call import Call
+from ...engines.engine import Answer, engine_of
+from ...errors import OutlierError
+
+if TYPE_CHECKING:
+    import pandas
+
+Form = TypeVar("Form")
+
+
+@cache
+def converter() -> duckdb.DuckDBPyConnection:
+    """Results convert as DuckDB's own do, even after the user's connection is closed."""
+    return duckdb.connect()
+
+
+class Origin(NamedTuple):
+    """Where a result came from, so that a picture can ask about the rows that it lacks."""
+
+    con: Any
+    call: Call
+    variables: Mapping[str, Any]
+    owner: object = None  # what keeps the connection's files
+    notes: Sequence[str] = ()  # what was left out of them
+
+    def run(self, call: Call) -> pa.Table:
+        return engine_of(self.con).run_call(self.con, call, self.variables).table
+
+    def ask(self, template: str, call: Call, **values: Any) -> pa.Table:
+        return engine_of(self.con).ask(self.con, template, call, self.variables, **values)
+
+
+class ResultRows:
+    """The rows of a finished call. The counts are None for functions that do not judge rows."""
+
+    def __init__(self, answer: Answer, origin: Origin | None = None) -> None:
+        self._table, tally, self._rows = answer
+        self.judged: int | None = tally.judged if tally else None
+        self.unjudged: int | None = tally.unjudged if tally else None
+        self.account: Any = (
+            tally.account if tally else None
+        )  # what else the method told, such as the columns that it checked
+        self._origin = origin
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self._table.column_names)
+
+    @property
+    def origin(self) -> Origin:
+        if self._origin is None:
+            raise OutlierError("This result no longer knows its source. Run the call again.")
+        return self._origin
+
+    def arrow(self) -> pa.Table:
+        return self._table
+
+    def df(self) -> "pandas.DataFrame":
+        return self._read(duckdb.DuckDBPyRelation.df)
+
+    def fetchall(self) -> list[tuple[Any, ...]]:
+        return self._read(duckdb.DuckDBPyRelation.fetchall) if self._rows is None else list(self._rows)
+
+    def head(self, count: int) -> list[tuple[Any, ...]]:
+        return ResultRows(Answer(self._table.slice(0, count), rows=self._rows and self._rows[:count])).fetchall()
+
+    def summary(self) -> str:
+        """The counts, as a sentence."""
+        if self.judged is None:
+            return f"{len(self):,} row{'s' * (len(self) != 1)}."
+        flagged = sum(chunk.true_count for chunk in self._table["is_outlier"].chunks)
+        counts = f"{flagged:,} outlier{'s' * (flagged != 1)} in {self.judged:,} rows judged"
+        return counts + (f"; {self.unjudged:,} not judged." if self.unjudged else ".")
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_origin": None}
+
+    def _read(self, read: Callable[[duckdb.DuckDBPyRelation], Form]) -> Form:
+        with converter().cursor() as cursor:
+            return read(cursor.from_arrow(self._table))
