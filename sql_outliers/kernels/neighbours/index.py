@@ -19,7 +19,6 @@ from .scan_plan import Visits, visit_leaves, visit_query_points
 _FEWEST_AXES_TO_FILTER = 12
 _FLOAT32_SPEED = 12  # An estimate in float32 is about this many times cheaper than an exact distance.
 _TRIALS = 4
-# A search reads the whole of each leaf that it reaches, so leaves that stay coarse must not be too large.
 _MOST_VALUES_A_COARSE_LEAF, _FEWEST_COARSE_LEAVES = 32_768, 64
 _SHARE_SEARCHED_FIRST = 1 / 16
 
@@ -53,10 +52,7 @@ class Index:
 
         `is_last` says that only their neighbourhoods will be asked for next, so that a coarse tree may do.
         """
-        axes = len(queries.columns)
-        coarse = min(_MOST_VALUES_A_COARSE_LEAF // axes, queries.size // _FEWEST_COARSE_LEAVES)
-        suits_coarse = coarse > 4 * LARGEST_LEAF and axes < _FEWEST_AXES_TO_FILTER and len(cutoff.levels) == 1
-        if suits_coarse and is_last and goal.prune and queries is self.baseline:
+        if is_last and goal.prune and queries is self.baseline and (coarse := self._coarse_leaf_size(goal, cutoff)):
             return self._measure_while_splitting(coarse, wanted_groups, goal, cutoff)
         self._drop_coarse_tree()
         visits = self._visits(queries, wanted_groups, widest_first=goal.prune and len(cutoff.negated) > 0)
@@ -84,6 +80,14 @@ class Index:
     def _start_tree(self, largest_leaf: int) -> tuple[Tree, Ints]:
         tree = new_tree(self.baseline, self.weights, self.metric, self.threads)
         return tree, split_leaves(tree, np.arange(tree.node_count[0]), largest_leaf, self.threads)
+
+    def _coarse_leaf_size(self, goal: Goal, cutoff: Cutoff) -> int:
+        """How many points a leaf that holds no outlier may keep, or 0 if a coarse tree would not pay."""
+        # A search reads all of each leaf that it reaches, so the more searches there are, the smaller leaves must be.
+        axes, leaves = len(self.baseline.columns), max(_FEWEST_COARSE_LEAVES, len(cutoff.negated) // 2)
+        size = min(_MOST_VALUES_A_COARSE_LEAF // axes, int(self.baseline.group_sizes.max()) // leaves)
+        pays = size > 4 * max(LARGEST_LEAF, goal.needed.max()) and axes < _FEWEST_AXES_TO_FILTER
+        return size if pays and len(cutoff.levels) == 1 else 0
 
     def _drop_coarse_tree(self) -> None:
         if self._is_coarse:

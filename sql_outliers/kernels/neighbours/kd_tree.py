@@ -169,6 +169,14 @@ def _diagonal(tree: Tree, node: int) -> float:
 
 
 @helper
+def _has_many_ties(tree: Tree, node: int, start: int, end: int) -> bool:
+    """Whether the node's last point recurs in its first block. A search would have to list all such ties."""
+    _fit_box(tree, node, end - 1, end)
+    gaps = block_to_box(tree.coordinates, start, tree.boxes, node, tree.weights[weights_row(tree, node)], tree.metric)
+    return bool(below(gaps, _JUST_OVER_ZERO))
+
+
+@helper
 def _stays_a_leaf(tree: Tree, node: int, start: int, end: int, is_last: bool, small_enough: float) -> bool:
     """Whether the node `is_last` or has a diagonal that is `small_enough`. If so, its box is fitted."""
     # One block is usually enough to show that a box is too wide.
@@ -324,7 +332,9 @@ def _split_all(
             waiting -= 1
             node, levels = pending[waiting, 0], pending[waiting, 1]
             start, end = widen(nodes[node, START]), widen(nodes[node, END])
-            if _stays_a_leaf(tree, node, start, end, end - start <= largest or levels == 0, small_enough):
+            is_last, may_stay_large = end - start <= largest or levels == 0, largest > LARGEST_LEAF or small_enough > 0
+            is_tied = may_stay_large and levels > 0 and end - start > 4 * LARGEST_LEAF and _has_many_ties(tree, node, start, end)
+            if not is_tied and _stays_a_leaf(tree, node, start, end, is_last, small_enough):
                 is_coarse = levels > 0 and 2 * LARGEST_LEAF < end - start <= largest
                 if not (is_coarse and _mark_stragglers(tree, node, start, end, sample, gaps)):
                     continue
