@@ -7,24 +7,9 @@ at distance NaN, which is within no radius. So one tree serves every pattern of 
 from typing import Any
 
 from ..arrays import Floats
+from ..jit import simd
 from ..jit.compiled import helper
-from ..jit.simd import (
-    QUAD,
-    absolute,
-    add,
-    at_most,
-    fill_block,
-    fill_quad,
-    highest,
-    larger,
-    larger_or_nan,
-    load_block,
-    load_quad,
-    multiply,
-    smaller,
-    subtract,
-    total,
-)
+from ..jit.simd import QUAD
 from .metrics import CHEBYSHEV, MANHATTAN
 
 UNWEIGHTED = -1.0  # A row of weights ends in this if they are all 1, and no value is missing.
@@ -36,27 +21,27 @@ _ROUNDING = 1e-11
 @helper
 def _accumulate(sums: Any, gaps: Any, metric: int) -> Any:
     if metric == MANHATTAN:
-        return add(sums, absolute(gaps))
+        return simd.add(sums, simd.absolute(gaps))
     if metric == CHEBYSHEV:
-        return larger_or_nan(sums, absolute(gaps))
-    return add(sums, multiply(gaps, gaps))
+        return simd.larger_or_nan(sums, simd.absolute(gaps))
+    return simd.add(sums, simd.multiply(gaps, gaps))
 
 
 @helper
 def block_distances(coordinates: Floats, start: int, point: Floats, weights: Floats, metric: int, radius: float) -> Any:
     """From `point` to the block of points at `start`. It may stop early once all are past `radius`."""
-    sums = fill_block(0.0)
+    sums = simd.fill_block(0.0)
     if metric != MANHATTAN and metric != CHEBYSHEV and weights[-1] == UNWEIGHTED:
         # The usual case has a loop of its own, with no branches in it.
         for axis in range(coordinates.shape[0]):
-            gaps = subtract(load_block(coordinates, axis * coordinates.shape[1] + start), point[axis])
-            sums = add(sums, multiply(gaps, gaps))
+            gaps = simd.subtract(simd.load_block(coordinates, axis * coordinates.shape[1] + start), point[axis])
+            sums = simd.add(sums, simd.multiply(gaps, gaps))
         return sums
     for axis in range(coordinates.shape[0]):
         if point[axis] == point[axis]:
-            gaps = subtract(load_block(coordinates, axis * coordinates.shape[1] + start), point[axis])
-            sums = _accumulate(sums, multiply(gaps, weights[axis]), metric)
-        if axis & 7 == 7 and not at_most(sums, radius):
+            gaps = simd.subtract(simd.load_block(coordinates, axis * coordinates.shape[1] + start), point[axis])
+            sums = _accumulate(sums, simd.multiply(gaps, weights[axis]), metric)
+        if axis & 7 == 7 and not simd.at_most(sums, radius):
             break
     return sums
 
@@ -72,23 +57,23 @@ def run_distances(
     for axis in range(len(coordinates)):
         gap = (coordinates[axis, start] - point[axis]) * weights[axis]
         squares += gap * gap if point[axis] == point[axis] else 0.0
-    return fill_block(squares)
+    return simd.fill_block(squares)
 
 
 @helper
 def block_to_box(coordinates: Floats, start: int, boxes: Floats, node: int, weights: Floats, metric: int) -> Any:
     """How near the node's box comes to each point of the block at `start`."""
-    sums = fill_block(0.0)
+    sums = simd.fill_block(0.0)
     if metric != MANHATTAN and metric != CHEBYSHEV and weights[-1] == UNWEIGHTED:
         for axis in range(coordinates.shape[0]):
-            values = load_block(coordinates, axis * coordinates.shape[1] + start)
-            gaps = subtract(values, smaller(larger(values, boxes[node, 0, axis]), boxes[node, 1, axis]))
-            sums = add(sums, multiply(gaps, gaps))
+            values = simd.load_block(coordinates, axis * coordinates.shape[1] + start)
+            gaps = simd.subtract(values, simd.smaller(simd.larger(values, boxes[node, 0, axis]), boxes[node, 1, axis]))
+            sums = simd.add(sums, simd.multiply(gaps, gaps))
         return sums
     for axis in range(coordinates.shape[0]):
-        values = load_block(coordinates, axis * coordinates.shape[1] + start)
-        gaps = subtract(values, smaller(larger(values, boxes[node, 0, axis]), boxes[node, 1, axis]))
-        sums = _accumulate(sums, multiply(larger(absolute(gaps), 0.0), weights[axis]), metric)
+        values = simd.load_block(coordinates, axis * coordinates.shape[1] + start)
+        gaps = simd.subtract(values, simd.smaller(simd.larger(values, boxes[node, 0, axis]), boxes[node, 1, axis]))
+        sums = _accumulate(sums, simd.multiply(simd.larger(simd.absolute(gaps), 0.0), weights[axis]), metric)
     return sums
 
 
@@ -96,14 +81,16 @@ def block_to_box(coordinates: Floats, start: int, boxes: Floats, node: int, weig
 def box_bounds(boxes: Floats, node: int, point: Floats, weights: Floats, metric: int) -> tuple[float, float]:
     """No point in the node's box is nearer to `point` than the first, or farther than the second."""
     axes = boxes.shape[2]
-    nearest = farthest = fill_quad(0.0)
+    nearest = farthest = simd.fill_quad(0.0)
     for axis in range(0, axes, QUAD):
         # Past the last axis the weight is 0, and `larger` turns any NaN into 0 too.
-        here, weight = load_quad(point, axis), load_quad(weights, axis)
-        under = multiply(subtract(load_quad(boxes, 2 * node * axes + axis), here), weight)
-        over = multiply(subtract(here, load_quad(boxes, (2 * node + 1) * axes + axis)), weight)
-        nearest = _accumulate(nearest, larger(larger(under, over), 0.0), metric)
-        farthest = _accumulate(farthest, larger(larger(absolute(under), absolute(over)), 0.0), metric)
+        here, weight = simd.load_quad(point, axis), simd.load_quad(weights, axis)
+        under = simd.multiply(simd.subtract(simd.load_quad(boxes, 2 * node * axes + axis), here), weight)
+        over = simd.multiply(simd.subtract(here, simd.load_quad(boxes, (2 * node + 1) * axes + axis)), weight)
+        nearest = _accumulate(nearest, simd.larger(simd.larger(under, over), 0.0), metric)
+        farthest = _accumulate(
+            farthest, simd.larger(simd.larger(simd.absolute(under), simd.absolute(over)), 0.0), metric
+        )
     if metric == CHEBYSHEV:
-        return highest(nearest), highest(farthest)
-    return total(nearest) * (1 - _ROUNDING), total(farthest) * (1 + _ROUNDING)
+        return simd.highest(nearest), simd.highest(farthest)
+    return simd.total(nearest) * (1 - _ROUNDING), simd.total(farthest) * (1 + _ROUNDING)

@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 
 from ...runtime.threads import share
 from ..arrays import Floats, Ints
+from ..jit import simd
 from ..jit.atomics import fetch_add
 from ..jit.compiled import helper, kernel, widen
 from ..jit.heap import replace_largest
-from ..jit.simd import BLOCK, above, add, first_bit, four_dots, load_block, low_bits, multiply, store, subtract
+from ..jit.simd import BLOCK
 from .kd_tree import END, GROUP, START, Tree, weights_row
 
 Singles = NDArray[np.float32]
@@ -144,7 +145,7 @@ def list_candidates(
     slack = (axes + 4) * 2.0**-23
     root, active = widen(tree.nodes[home, GROUP]), 0
     while bits:
-        query, bits = first_bit(bits), bits & (bits - 1)
+        query, bits = simd.first_bit(bits), bits & (bits - 1)
         lists.norms[query] = _cast(tree, root, coordinates, first + query, lists.queries[query])
         lists.limits[query] = radius if counting else np.inf
         lists.certain[query], lists.sizes[query], lists.active[active], active = 0, 0, query, active + 1
@@ -159,18 +160,20 @@ def list_candidates(
             break
         if not start - BLOCK < block * BLOCK < end:
             continue
-        in_group = low_bits(end - block * BLOCK) & ~low_bits(max(start - block * BLOCK, 0))
-        norms, kept = load_block(copy32.norms, block * BLOCK), 0
+        in_group = simd.low_bits(end - block * BLOCK) & ~simd.low_bits(max(start - block * BLOCK, 0))
+        norms, kept = simd.load_block(copy32.norms, block * BLOCK), 0
         for tile in range(0, active, 4):
-            four_dots(lists.estimates, copy32.blocks[block], lists.queries, lists.active[tile:active])
+            simd.four_dots(lists.estimates, copy32.blocks[block], lists.queries, lists.active[tile:active])
             for slot in range(min(4, active - tile)):
                 query = lists.active[tile + slot]
-                dots = multiply(load_block(lists.estimates, slot * BLOCK), 2.0)
-                least = subtract(multiply(add(norms, lists.norms[query]), 1 - slack), add(dots, _UNDERFLOW))
-                bits = ~above(least, lists.limits[query]) & in_group
-                store(lists.estimates, slot * BLOCK, least)
+                dots = simd.multiply(simd.load_block(lists.estimates, slot * BLOCK), 2.0)
+                least = simd.subtract(
+                    simd.multiply(simd.add(norms, lists.norms[query]), 1 - slack), simd.add(dots, _UNDERFLOW)
+                )
+                bits = ~simd.above(least, lists.limits[query]) & in_group
+                simd.store(lists.estimates, slot * BLOCK, least)
                 while bits:
-                    element = first_bit(bits)
+                    element = simd.first_bit(bits)
                     bits &= bits - 1
                     position, bound = block * BLOCK + element, lists.estimates[slot * BLOCK + element]
                     margin = 2 * (slack * (copy32.norms[position] + lists.norms[query]) + _UNDERFLOW)

@@ -9,28 +9,10 @@ import numpy as np
 
 from ...runtime.threads import for_each, share, worth_using
 from ..arrays import Floats, Ints
+from ..jit import simd
 from ..jit.atomics import fetch_add
 from ..jit.compiled import helper, kernel, widen
-from ..jit.simd import (
-    BLOCK,
-    QUAD,
-    append_bits,
-    below,
-    count_bits,
-    fill_block,
-    highest,
-    keep,
-    larger,
-    load_block,
-    load_quads,
-    low_bits,
-    lowest,
-    multiply,
-    smaller,
-    store,
-    subtract,
-    total,
-)
+from ..jit.simd import BLOCK, QUAD
 from ..rows import Rows
 from .distances import UNWEIGHTED, block_to_box, box_bounds
 
@@ -156,11 +138,11 @@ def _fit_box(tree: Tree, node: int, start: int, end: int) -> None:
     """Make the node's box the smallest round these points."""
     coordinates, boxes = tree.coordinates, tree.boxes
     for axis in range(len(coordinates)):
-        low, high = fill_block(np.inf), fill_block(-np.inf)
+        low, high = simd.fill_block(np.inf), simd.fill_block(-np.inf)
         for block in range(start, end, BLOCK):
-            values = keep(load_block(coordinates, axis * coordinates.shape[1] + block), end - block, np.nan)
-            low, high = smaller(values, low), larger(values, high)
-        boxes[node, 0, axis], boxes[node, 1, axis] = lowest(low), highest(high)
+            values = simd.keep(simd.load_block(coordinates, axis * coordinates.shape[1] + block), end - block, np.nan)
+            low, high = simd.smaller(values, low), simd.larger(values, high)
+        boxes[node, 0, axis], boxes[node, 1, axis] = simd.lowest(low), simd.highest(high)
 
 
 @helper
@@ -173,7 +155,7 @@ def _has_many_ties(tree: Tree, node: int, start: int, end: int) -> bool:
     """Whether the node's last point recurs in its first block. A search would have to list all such ties."""
     _fit_box(tree, node, end - 1, end)
     gaps = block_to_box(tree.coordinates, start, tree.boxes, node, tree.weights[weights_row(tree, node)], tree.metric)
-    return bool(below(gaps, _JUST_OVER_ZERO))
+    return bool(simd.below(gaps, _JUST_OVER_ZERO))
 
 
 @helper
@@ -197,7 +179,7 @@ def _mark_stragglers(tree: Tree, node: int, start: int, end: int, sample: Floats
     boxes, diagonal = tree.boxes, _diagonal(tree, node)
     for axis in range(len(tree.coordinates)):
         values = _sample(tree.coordinates[axis], start, end, sample)
-        low, high = lowest(smaller(values, np.inf)), highest(larger(values, -np.inf))
+        low, high = simd.lowest(simd.smaller(values, np.inf)), simd.highest(simd.larger(values, -np.inf))
         boxes[node, 0, axis] = max(boxes[node, 0, axis], low - (high - low) * _MARGIN)
         boxes[node, 1, axis] = min(boxes[node, 1, axis], high + (high - low) * _MARGIN)
     if not _diagonal(tree, node) * _STRETCH < diagonal:
@@ -205,7 +187,7 @@ def _mark_stragglers(tree: Tree, node: int, start: int, end: int, sample: Floats
         return False
     weights = tree.weights[weights_row(tree, node)]
     for block in range(start, end, BLOCK):
-        store(gaps, block - start, block_to_box(tree.coordinates, block, boxes, node, weights, tree.metric))
+        simd.store(gaps, block - start, block_to_box(tree.coordinates, block, boxes, node, weights, tree.metric))
     return True
 
 
@@ -215,30 +197,34 @@ def _sample(column: Floats, start: int, end: int, sample: Floats) -> Any:
     step = (end - start) // BLOCK
     if step <= 32:  # Quads are quicker to load, and a small node's points are well mixed.
         stride = (end - start - QUAD) // (BLOCK // QUAD - 1)
-        return load_quads(column, start, stride)
+        return simd.load_quads(column, start, stride)
     for index in range(BLOCK):
         # The jitter keeps periodic data from giving the same value every time.
         sample[index] = column[start + index * step + ((index * 40503 & 65535) * step >> 16)]
-    return load_block(sample, 0)
+    return simd.load_block(sample, 0)
 
 
 @helper
 def _choose_split(tree: Tree, node: int, start: int, end: int, sample: Floats) -> tuple[int, float]:
     """An axis and a value with points on both sides, or axis -1 if the points are all equal."""
     coordinates, weights = tree.coordinates, tree.weights[weights_row(tree, node)]
-    axis, widest, chosen = -1, 0.0, fill_block(0.0)
+    axis, widest, chosen = -1, 0.0, simd.fill_block(0.0)
     for candidate in range(len(coordinates)):
         values = _sample(coordinates[candidate], start, end, sample)
-        gaps = larger(multiply(subtract(values, lowest(smaller(values, np.inf))), weights[candidate]), 0.0)
-        variance = total(multiply(gaps, gaps)) - total(gaps) ** 2 / count_bits(below(values, np.inf))
+        gaps = simd.larger(
+            simd.multiply(simd.subtract(values, simd.lowest(simd.smaller(values, np.inf))), weights[candidate]), 0.0
+        )
+        variance = simd.total(simd.multiply(gaps, gaps)) - simd.total(gaps) ** 2 / simd.count_bits(
+            simd.below(values, np.inf)
+        )
         if variance > widest:
             axis, widest, chosen = candidate, variance, values
     if axis >= 0:
         # The sample's median or, among ties, the value that comes nearest to halving it.
-        store(sample, 0, chosen)
-        best, known = 2 * BLOCK * BLOCK, count_bits(below(chosen, np.inf))
+        simd.store(sample, 0, chosen)
+        best, known = 2 * BLOCK * BLOCK, simd.count_bits(simd.below(chosen, np.inf))
         for index in range(BLOCK):
-            best = min(best, abs(2 * count_bits(below(chosen, sample[index])) - known) * BLOCK + index)
+            best = min(best, abs(2 * simd.count_bits(simd.below(chosen, sample[index])) - known) * BLOCK + index)
         return axis, sample[best % BLOCK]
     _fit_box(tree, node, start, end)
     value = 0.0
@@ -259,7 +245,7 @@ def _choose_split(tree: Tree, node: int, start: int, end: int, sample: Floats) -
 def _count_below(column: Floats, start: int, end: int, value: float) -> int:
     count = 0
     for block in range(start, end, BLOCK):
-        count += count_bits(below(load_block(column, block), value) & low_bits(end - block))
+        count += simd.count_bits(simd.below(simd.load_block(column, block), value) & simd.low_bits(end - block))
     return count
 
 
@@ -267,10 +253,10 @@ def _count_below(column: Floats, start: int, end: int, value: float) -> int:
 def _count_complete(coordinates: Floats, start: int, end: int) -> int:
     count = 0
     for block in range(start, end, BLOCK):
-        bits = low_bits(end - block)
+        bits = simd.low_bits(end - block)
         for axis in range(len(coordinates)):
-            bits &= below(load_block(coordinates, axis * coordinates.shape[1] + block), np.inf)
-        count += count_bits(bits)
+            bits &= simd.below(simd.load_block(coordinates, axis * coordinates.shape[1] + block), np.inf)
+        count += simd.count_bits(bits)
     return count
 
 
@@ -280,8 +266,8 @@ def _find_misplaced(
 ) -> tuple[int, int]:
     """Add the positions on the wrong side of `value` to `misplaced` until it is nearly full."""
     while at < end and held + BLOCK <= len(misplaced):
-        bits = (below(load_block(key, at), value) ^ flip) & low_bits(end - at)
-        held += append_bits(misplaced, held, bits, at)
+        bits = (simd.below(simd.load_block(key, at), value) ^ flip) & simd.low_bits(end - at)
+        held += simd.append_bits(misplaced, held, bits, at)
         at += BLOCK
     return at, held
 
@@ -333,7 +319,12 @@ def _split_all(
             node, levels = pending[waiting, 0], pending[waiting, 1]
             start, end = widen(nodes[node, START]), widen(nodes[node, END])
             is_last, may_stay_large = end - start <= largest or levels == 0, largest > LARGEST_LEAF or small_enough > 0
-            is_tied = may_stay_large and levels > 0 and end - start > 4 * LARGEST_LEAF and _has_many_ties(tree, node, start, end)
+            is_tied = (
+                may_stay_large
+                and levels > 0
+                and end - start > 4 * LARGEST_LEAF
+                and _has_many_ties(tree, node, start, end)
+            )
             if not is_tied and _stays_a_leaf(tree, node, start, end, is_last, small_enough):
                 is_coarse = levels > 0 and 2 * LARGEST_LEAF < end - start <= largest
                 if not (is_coarse and _mark_stragglers(tree, node, start, end, sample, gaps)):

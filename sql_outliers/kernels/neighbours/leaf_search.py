@@ -5,21 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..jit import simd
 from ..jit.compiled import helper, widen
-from ..jit.simd import (
-    BLOCK,
-    at_most,
-    count_bits,
-    fill_block,
-    first_bit,
-    insert_sorted,
-    larger,
-    load_block,
-    low_bits,
-    smaller,
-    store,
-    total,
-)
+from ..jit.simd import BLOCK
 from .distances import block_distances, block_to_box
 from .kd_tree import COMPLETE, END, LARGEST_LEAF, LEFT, MAX_DEPTH, PARENT, START, Tree, leaf_run, weights_row
 
@@ -63,13 +51,13 @@ def _start_at_home(tree: Tree, search: LeafSearch, weights: Floats, start: int, 
     ranked = search.block
     for first in range(0, size, BLOCK):
         for rank in range(needed):
-            store(ranked, rank * BLOCK, fill_block(np.inf))
+            simd.store(ranked, rank * BLOCK, simd.fill_block(np.inf))
         for mate in range(size):
             raw = block_distances(tree.coordinates, start + first, search.points[mate], weights, tree.metric, np.inf)
             for rank in range(min(needed, mate + 1)):
-                held = load_block(ranked, rank * BLOCK)
-                store(ranked, rank * BLOCK, smaller(raw, held))
-                raw = larger(raw, held)
+                held = simd.load_block(ranked, rank * BLOCK)
+                simd.store(ranked, rank * BLOCK, simd.smaller(raw, held))
+                raw = simd.larger(raw, held)
         for query in range(first, min(first + BLOCK, size)):
             for rank in range(needed):
                 search.smallest[query, rank] = ranked[rank * BLOCK + query - first]
@@ -81,10 +69,10 @@ def _in_reach(tree: Tree, search: LeafSearch, weights: Floats, start: int, node:
     """Those of the points whose radius reaches the node's box, and a measure of how far it is."""
     reaching, remoteness = 0, 0.0
     for first in range(0, LARGEST_LEAF, BLOCK):
-        if (bits >> first) & low_bits(BLOCK):
+        if (bits >> first) & simd.low_bits(BLOCK):
             nearest = block_to_box(tree.coordinates, start + first, tree.boxes, node, weights, tree.metric)
-            reaching |= at_most(nearest, load_block(search.radii, first)) << first
-            remoteness += total(nearest)
+            reaching |= simd.at_most(nearest, simd.load_block(search.radii, first)) << first
+            remoteness += simd.total(nearest)
     return reaching & bits, remoteness
 
 
@@ -96,13 +84,13 @@ def _count_near(
     start, end, copies = leaf_run(tree, leaf)
     cleared = 0
     for block in range(start, end, BLOCK):
-        in_leaf, waiting = low_bits(end - block), bits & ~cleared
+        in_leaf, waiting = simd.low_bits(end - block), bits & ~cleared
         if not waiting:
             break
         while waiting:
-            query, waiting = first_bit(waiting), waiting & (waiting - 1)
+            query, waiting = simd.first_bit(waiting), waiting & (waiting - 1)
             raw = block_distances(tree.coordinates, block, search.points[query], weights, tree.metric, radius)
-            search.counts[query] += copies * count_bits(at_most(raw, radius) & in_leaf)
+            search.counts[query] += copies * simd.count_bits(simd.at_most(raw, radius) & in_leaf)
             cleared |= (search.counts[query] >= needed) << query
     return cleared
 
@@ -114,18 +102,18 @@ def _keep_nearest(tree: Tree, search: LeafSearch, weights: Floats, leaf: int, qu
     for block in range(start, end, BLOCK):
         radius = search.radii[query]
         raw = block_distances(tree.coordinates, block, search.points[query], weights, tree.metric, radius)
-        bits = at_most(raw, radius) & low_bits(end - block)
+        bits = simd.at_most(raw, radius) & simd.low_bits(end - block)
         if bits:
-            store(search.block, 0, raw)
-            ascending, logged = load_block(search.smallest, query * BLOCK), search.counts[query]
+            simd.store(search.block, 0, raw)
+            ascending, logged = simd.load_block(search.smallest, query * BLOCK), search.counts[query]
             while bits:
-                slot, entry = first_bit(bits), min(logged, LOG_ROOM - 1)
+                slot, entry = simd.first_bit(bits), min(logged, LOG_ROOM - 1)
                 bits, logged, distance = bits & (bits - 1), logged + 1, search.block[slot]
                 search.positions[query, entry], search.distances[query, entry] = block + slot, distance
                 search.copies[query, entry] = copies
                 for _ in range(min(copies, needed)):
-                    ascending = insert_sorted(ascending, distance)
-            store(search.smallest, query * BLOCK, ascending)
+                    ascending = simd.insert_sorted(ascending, distance)
+            simd.store(search.smallest, query * BLOCK, ascending)
             search.radii[query], search.counts[query] = search.smallest[query, needed - 1], logged
 
 
@@ -139,12 +127,12 @@ def search_together(tree: Tree, search: LeafSearch, home: int, active: int, need
     start, size = widen(nodes[home, START]), widen(nodes[home, END]) - nodes[home, START]
     counting, bits = radius >= 0, active
     while bits:
-        query, bits = first_bit(bits), bits & (bits - 1)
+        query, bits = simd.first_bit(bits), bits & (bits - 1)
         search.radii[query], search.counts[query] = radius if counting else np.inf, 0
         for axis in range(len(tree.coordinates)):
             search.points[query, axis] = tree.coordinates[axis, start + query]
         if not counting:
-            store(search.smallest, query * BLOCK, fill_block(np.inf))
+            simd.store(search.smallest, query * BLOCK, simd.fill_block(np.inf))
     pending[0, 0], pending[0, 1], waiting, reached = home, active, 1, home
     if not counting and nodes[home, COMPLETE] == size:  # With missing values, a distance differs in its two directions.
         _start_at_home(tree, search, weights, start, size, needed)
@@ -160,7 +148,7 @@ def search_together(tree: Tree, search: LeafSearch, home: int, active: int, need
             if first < 0:
                 bits = _in_reach(tree, search, weights, start, node, bits)[0]
                 while bits:
-                    query, bits = first_bit(bits), bits & (bits - 1)
+                    query, bits = simd.first_bit(bits), bits & (bits - 1)
                     _keep_nearest(tree, search, weights, node, query, needed)
                 continue
             last += 1

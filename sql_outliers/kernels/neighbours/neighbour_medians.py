@@ -4,9 +4,10 @@ import numpy as np
 
 from ...runtime.threads import share, worth_using
 from ..arrays import Floats, Ints, offsets_of
+from ..jit import simd
 from ..jit.atomics import fetch_add
 from ..jit.compiled import helper, kernel
-from ..jit.simd import BLOCK, fill_block, insert_sorted, store
+from ..jit.simd import BLOCK
 from ..rows import Rows
 from .index import Index, Neighbourhoods
 
@@ -64,11 +65,11 @@ def _select(values: Floats, copies: Ints, size: int, rank: int) -> float:
 def _median(values: Floats, copies: Ints, size: int, count: int) -> float:
     if count > BLOCK:
         return _select(values, copies, size, (count - 1) // 2) / 2 + _select(values, copies, size, count // 2) / 2
-    ascending = fill_block(np.inf)
+    ascending = simd.fill_block(np.inf)
     for entry in range(size):
         for _ in range(copies[entry]):
-            ascending = insert_sorted(ascending, values[entry])
-    store(values, 0, ascending)
+            ascending = simd.insert_sorted(ascending, values[entry])
+    simd.store(values, 0, ascending)
     median: float = values[(count - 1) // 2] / 2 + values[count // 2] / 2
     return median
 

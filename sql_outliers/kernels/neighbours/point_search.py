@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..jit import simd
 from ..jit.compiled import helper, widen
 from ..jit.heap import replace_largest, sort_heap
-from ..jit.simd import BLOCK, at_most, count_bits, fill_block, first_bit, insert_sorted, load_block, low_bits, store
+from ..jit.simd import BLOCK
 from .distances import block_distances, box_bounds, run_distances
 from .kd_tree import COMPLETE, END, LARGEST_LEAF, LEFT, MAX_DEPTH, PARENT, START, Tree, leaf_run, weights_row
 from .leaf_search import LeafSearch, new_leaf_search
@@ -120,7 +121,7 @@ def count_within(
             count += copies
         while start < end and count < enough:
             raw = run_distances(tree.coordinates, start, end, search.point, weights, tree.metric, radius)
-            count += copies * count_bits(at_most(raw, radius) & low_bits(end - start))
+            count += copies * simd.count_bits(simd.at_most(raw, radius) & simd.low_bits(end - start))
             start += BLOCK
     return count
 
@@ -133,7 +134,7 @@ def find_nearest(tree: Tree, search: PointSearch, home: int, listed: int, wanted
     """
     weights, smallest = tree.weights[weights_row(tree, home)], search.smallest
     reached, waiting = _begin(search, home, listed)
-    radius, found, met, ascending = np.inf, 0, 0, fill_block(np.inf)
+    radius, found, met, ascending = np.inf, 0, 0, simd.fill_block(np.inf)
     if wanted > BLOCK:
         for index in range(wanted):
             smallest[index] = np.inf
@@ -144,23 +145,23 @@ def find_nearest(tree: Tree, search: PointSearch, home: int, listed: int, wanted
         search.effort[0] += end - start
         for block in range(start, end, BLOCK):
             raw = run_distances(tree.coordinates, block, end, search.point, weights, tree.metric, radius)
-            bits = at_most(raw, radius) & low_bits(end - block)
+            bits = simd.at_most(raw, radius) & simd.low_bits(end - block)
             if not bits:
                 continue
-            store(search.block, 0, raw)
+            simd.store(search.block, 0, raw)
             while bits:
-                slot = first_bit(bits)
+                slot = simd.first_bit(bits)
                 bits &= bits - 1
                 distance, entry = search.block[slot], min(found, len(search.copies) - 1)
                 search.positions[entry], search.distances[entry], search.copies[entry] = block + slot, distance, copies
                 found, met = found + 1, met + copies
                 for _ in range(min(copies, wanted)):
                     if wanted <= BLOCK:
-                        ascending = insert_sorted(ascending, distance)
+                        ascending = simd.insert_sorted(ascending, distance)
                     elif distance < smallest[0]:
                         replace_largest(smallest, 0, wanted, distance)
             if wanted <= BLOCK:
-                store(smallest, 0, ascending)
+                simd.store(smallest, 0, ascending)
             radius = smallest[wanted - 1 if wanted <= BLOCK else 0]
 
 
@@ -170,7 +171,7 @@ def take_from_leaf_search(
 ) -> tuple[float, int]:
     """As find_nearest, for a point that has searched with its leaf."""
     together, found = search.together, 0
-    store(search.smallest, 0, load_block(together.smallest, query * BLOCK))
+    simd.store(search.smallest, 0, simd.load_block(together.smallest, query * BLOCK))
     if entries_too:
         found = together.counts[query]
         for entry in range(found):
@@ -183,10 +184,10 @@ def take_from_leaf_search(
         weights, radius = tree.weights[weights_row(tree, home)], together.radii[query]
         for block in range(start, end if tree.nodes[home, COMPLETE] == end - start else start, BLOCK):
             raw = block_distances(tree.coordinates, block, search.point, weights, tree.metric, radius)
-            bits = at_most(raw, radius) & low_bits(end - block)
-            store(search.block, 0, raw)
+            bits = simd.at_most(raw, radius) & simd.low_bits(end - block)
+            simd.store(search.block, 0, raw)
             while bits:
-                slot, bits = first_bit(bits), bits & (bits - 1)
+                slot, bits = simd.first_bit(bits), bits & (bits - 1)
                 search.positions[found], search.distances[found], search.copies[found] = (
                     block + slot,
                     search.block[slot],

@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..jit import simd
 from ..jit.atomics import fetch_add
 from ..jit.compiled import helper, kernel, spliced, widen
-from ..jit.simd import BLOCK, at_most, count_bits, first_bit, keep, load_block, square_root, store
+from ..jit.simd import BLOCK
 from . import metrics
 from .cutoff import Cutoff, level_of, offer
 from .distances import block_distances
@@ -83,20 +84,23 @@ def _cleared_by_centre(tree: Tree, search: PointSearch, leaf: int, needed: int, 
     for axis in range(len(coordinates)):
         search.point[axis] = tree.boxes[leaf, 0, axis] / 2 + tree.boxes[leaf, 1, axis] / 2
     for first in range(0, size, BLOCK):
-        store(
+        simd.store(
             search.block, first, block_distances(coordinates, start + first, search.point, weights, tree.metric, radius)
         )
     low, high = (
-        keep(load_block(search.block, 0), size, np.nan),
-        keep(load_block(search.block, BLOCK), size - BLOCK, np.nan),
+        simd.keep(simd.load_block(search.block, 0), size, np.nan),
+        simd.keep(simd.load_block(search.block, BLOCK), size - BLOCK, np.nan),
     )
     cleared, is_squared = 0, tree.metric not in (metrics.MANHATTAN, metrics.CHEBYSHEV)
     for tenths in range(6, 0, -1):
         share, rest = tenths / 10, 1 - tenths / 10
         inner, outer = share * (share if is_squared else 1) * radius, rest * (rest if is_squared else 1) * radius
-        if count_bits(at_most(low, inner * _JUST_UNDER) | at_most(high, inner * _JUST_UNDER) << BLOCK) < needed:
+        if (
+            simd.count_bits(simd.at_most(low, inner * _JUST_UNDER) | simd.at_most(high, inner * _JUST_UNDER) << BLOCK)
+            < needed
+        ):
             break
-        cleared = at_most(low, outer) | at_most(high, outer) << BLOCK
+        cleared = simd.at_most(low, outer) | simd.at_most(high, outer) << BLOCK
     return cleared
 
 
@@ -125,7 +129,7 @@ def _keep_neighbours(tree: Tree, search: PointSearch, entries: int, kth: float, 
     if start + count <= len(found.neighbours):
         is_euclidean = tree.metric == metrics.EUCLIDEAN
         for block in range(0, count if is_euclidean else 0, BLOCK):
-            store(search.distances, block, square_root(load_block(search.distances, block)))
+            simd.store(search.distances, block, simd.square_root(simd.load_block(search.distances, block)))
         neighbours, copies, distances = found.neighbours[start:], found.copies[start:], found.distances[start:]
         for entry in range(count):
             neighbours[entry], copies[entry], distance = (
@@ -169,7 +173,7 @@ def _visit(
     elif together:
         remaining = search_together(tree, search.together, home, remaining, needed, radius)
     while remaining:
-        query, remaining = first_bit(remaining), remaining & (remaining - 1)
+        query, remaining = simd.first_bit(remaining), remaining & (remaining - 1)
         listed, count = lists.sizes[query] if filtered else -2, 0
         if listed == CLEARED:
             continue

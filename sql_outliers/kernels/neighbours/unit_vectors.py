@@ -7,9 +7,10 @@ import numpy as np
 
 from ...runtime.threads import for_each, share
 from ..arrays import Floats, Ints, runs
+from ..jit import simd
 from ..jit.atomics import fetch_add
 from ..jit.compiled import kernel
-from ..jit.simd import BLOCK, absolute, add, divide, fill_block, larger, load_block, multiply, square_root, store
+from ..jit.simd import BLOCK
 from ..rows import Locate, Rows
 from . import metrics
 from .kd_tree import by_axis
@@ -45,17 +46,17 @@ def _normalise(vectors: Floats, size: int, counter: Ints) -> None:
     for _ in range(0, size, 8 * BLOCK):
         first = fetch_add(counter, 0, 8 * BLOCK)
         for block in range(first, min(first + 8 * BLOCK, size), BLOCK):
-            peak = squares = fill_block(0.0)
+            peak = squares = simd.fill_block(0.0)
             for at in range(block, vectors.size, step):
-                peak = larger(peak, absolute(load_block(vectors, at)))
+                peak = simd.larger(peak, simd.absolute(simd.load_block(vectors, at)))
             # Dividing by the largest value first avoids overflow, and makes parallel rows identical.
             for at in range(block, vectors.size, step):
-                shrunk = divide(load_block(vectors, at), peak)
-                store(vectors, at, shrunk)
-                squares = add(squares, multiply(shrunk, shrunk))
-            length = square_root(squares)
+                shrunk = simd.divide(simd.load_block(vectors, at), peak)
+                simd.store(vectors, at, shrunk)
+                squares = simd.add(squares, simd.multiply(shrunk, shrunk))
+            length = simd.square_root(squares)
             for at in range(block, vectors.size, step):
-                store(vectors, at, divide(load_block(vectors, at), length))
+                simd.store(vectors, at, simd.divide(simd.load_block(vectors, at), length))
 
 
 def _on_sphere(rows: Rows, _: Floats | None, threads: int) -> list[Floats]:

@@ -10,9 +10,10 @@ import numpy as np
 
 from ...runtime.threads import share
 from ..arrays import Floats, Ints, Mask
+from ..jit import simd
 from ..jit.atomics import fetch_add
 from ..jit.compiled import helper, kernel
-from ..jit.simd import BLOCK, at_most, count_bits, load_block, low_bits
+from ..jit.simd import BLOCK
 from ..neighbours.kd_tree import by_axis
 from ..rows import Rows
 from .moments import SCALE, fit_moments, new_gaps, squared_distances
@@ -90,7 +91,7 @@ def _choose_nearest(search: _Search, start: int, end: int, wanted: int, guess: f
     for _ in range(200):
         count = 0
         for block in range(start, end, BLOCK):
-            count += count_bits(at_most(load_block(squares, block), limit) & low_bits(end - block))
+            count += simd.count_bits(simd.at_most(simd.load_block(squares, block), limit) & simd.low_bits(end - block))
         if count <= wanted:
             low, below = limit, count
         else:
