@@ -11,10 +11,11 @@ from ..rows import Rows
 from . import metrics
 from .cutoff import Cutoff, fixed_cutoff
 from .float32_filter import NO_COPY, Float32Copy, copy_as_float32, new_candidates
-from .kd_tree import END, LARGEST_LEAF, LEFT, START, Tree, new_tree, split_leaves
+from .kd_tree import END, LARGEST_LEAF, LEFT, START, Tree, new_tree
 from .point_search import new_point_search
 from .scan import COUNT, KTH, NEIGHBOURS, Found, Goal, clearing_radius, scan
 from .scan_plan import Visits, visit_leaves, visit_query_points
+from .splitting import split_leaves
 
 _FEWEST_AXES_TO_FILTER = 12
 _FLOAT32_SPEED = 12  # An estimate in float32 is about this many times cheaper than an exact distance.

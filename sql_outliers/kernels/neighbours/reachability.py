@@ -49,14 +49,8 @@ def _average(near: Neighbourhoods, locations: Floats, k: int, own: int, means: F
             for entry in range(len(distances)):
                 distance, other = distances[entry], locations[np.uint32(neighbours[entry])]
                 count = other[ROWS] - (own if distance == 0 else 0)
-                # Choosing values, and not branches, keeps the query's own entry from costing a misprediction.
-                is_counted = (distance <= radius) & (count > 0)
-                rows += count if is_counted else 0.0
-                reach += _if(is_counted, count * max(distance, other[K_DISTANCE]))
-                density += _if(is_counted, count * other[DENSITY])
+                if (distance <= radius) & (count > 0):
+                    rows += count
+                    reach += count * max(distance, other[K_DISTANCE])
+                    density += count * other[DENSITY]
             means[0, query], means[1, query] = reach / rows, density / rows
-
-
-@helper
-def _if(condition: bool, value: float) -> float:
-    return value if condition else 0.0

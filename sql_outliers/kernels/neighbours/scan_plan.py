@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints, Mask, offsets_of, runs
+from ..coordinates import by_axis
 from ..rows import Rows
 from .float32_filter import QUERIES_AT_ONCE
-from .kd_tree import END, GROUP, START, Tree, by_axis
+from .kd_tree import END, GROUP, START, Tree
 
 
 class Visits(NamedTuple):

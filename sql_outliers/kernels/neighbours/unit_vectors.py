@@ -7,13 +7,13 @@ import numpy as np
 
 from ...runtime.threads import for_each, share
 from ..arrays import Floats, Ints, runs
+from ..coordinates import by_axis
 from ..jit import simd
 from ..jit.atomics import fetch_add
 from ..jit.compiled import kernel
 from ..jit.simd import BLOCK
 from ..rows import Locate, Rows
 from . import metrics
-from .kd_tree import by_axis
 
 _ROWS_A_CHUNK = 16_384
 

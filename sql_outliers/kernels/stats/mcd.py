@@ -10,11 +10,11 @@ import numpy as np
 
 from ...runtime.threads import share
 from ..arrays import Floats, Ints, Mask
+from ..coordinates import by_axis
 from ..jit import simd
 from ..jit.atomics import fetch_add
 from ..jit.compiled import helper, kernel
 from ..jit.simd import BLOCK
-from ..neighbours.kd_tree import by_axis
 from ..rows import Rows
 from .moments import SCALE, fit_moments, new_gaps, squared_distances
 from .row_order import canonical_order, next_below

@@ -4,8 +4,8 @@ import numpy as np
 
 from ...core.model import Expectation, Queries, Scores
 from ...kernels.arrays import Floats, Ints, Mask
+from ...kernels.coordinates import by_axis
 from ...kernels.neighbours.cutoff import Cutoff
-from ...kernels.neighbours.kd_tree import by_axis
 from ...kernels.rows import Rows
 from ...kernels.stats.critical_values import consistency_factor, member_critical, raw_mcd_critical, stranger_critical
 from ...kernels.stats.gaussians import Gaussians
