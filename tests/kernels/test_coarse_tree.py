@@ -78,13 +78,16 @@ def test_missing_values():
     check_both_searches(rows, None, "euclidean", kth)
 
 
-def test_many_outliers_beside_equal_points_need_little_room():
-    points = np.random.default_rng(1).integers(2, size=(SIZE, 7)) * 1000.0
-    points[:2000] += np.random.default_rng(2).normal(size=(2000, 7))
-    rows, everywhere, needed = Rows(list(points.T), np.array([0, SIZE])), np.array([True]), np.array([50])
-    index = Index(rows, None, "euclidean", threads=1)
-    index.measure(rows, everywhere, Goal(COUNT, needed, radius=100.0, prune=True), fixed_cutoff(0), is_last=True)
-    assert has_coarse_leaves(index)
-    near = index.neighbourhoods(rows.take(np.arange(2000)), everywhere, np.array([2]))
-    assert not has_coarse_leaves(index)
-    assert near.radii == pytest.approx(cKDTree(points).query(points[near.rows], [2])[0][:, 0])
+def test_a_coarse_tree_is_dropped_if_it_would_list_many_equal_points():
+    """Half the points are on a cube's corners and the rest just inside them. The queries are just outside."""
+    random = np.random.default_rng(1)
+    points = random.choice([-1.0, 1.0], (SIZE, 7))
+    queries = points[:5000] * 1.01
+    points[::2] *= random.uniform(0.99, 1, (SIZE // 2, 7))
+    rows, everywhere = Rows(list(points.T), np.array([0, SIZE])), np.array([True])
+    index, goal = Index(rows, None, "euclidean", threads=1), Goal(COUNT, np.array([5]), radius=1.0, prune=True)
+    index.measure(rows, everywhere, goal, fixed_cutoff(0), is_last=True)
+    coarse = index.tree
+    near = index.neighbourhoods(Rows(list(queries.T), np.array([0, 5000])), everywhere, np.array([1]))
+    assert index.tree is not coarse
+    assert near.radii == pytest.approx(0.01 * 7**0.5)
