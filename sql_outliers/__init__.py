@@ -1,18 +1,12 @@
 """Exact outlier detection inside the database. Start with `register(con)` or `connect()`."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .errors import OutlierError
 from .methods import METHODS
 
-if TYPE_CHECKING:
-    from .engines.duckdb.registration import connect
-    from .frontends.api.functions import create_view, register, sql
-    from .frontends.api.result import Result
-    from .frontends.checks.run import assert_no_outliers, check
-
-# Imported on first use, so that the command line's help need not wait for DuckDB.
+# Imported on first use, so that the command line's help need not wait for DuckDB. __init__.pyi has their types.
 _HOMES = {
     "connect": "engines.duckdb.registration",
     "register": "frontends.api.functions",

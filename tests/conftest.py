@@ -1,17 +1,16 @@
 import json
 import os
+import shutil
 
 import duckdb
 import hosts
 import postgres_server
 import psycopg
 import pytest
-from support import DATA
+from support import DATA, ROOT
 
 import sql_outliers
 from sql_outliers.engines.duckdb import memory, routes, spool
-from sql_outliers.methods import METHODS
-from sql_outliers.planner.plain import has_plain_sql
 
 os.environ["PLOOMBER_STATS_ENABLED"] = os.environ["PLOOMBER_VERSION_CHECK_ENABLED"] = "false"  # JupySQL's
 
@@ -49,9 +48,11 @@ def pytest_collection_modifyitems(items):
     items[:] = [item for item in items if _is_worth_running(**getattr(getattr(item, "callspec", None), "params", {}))]
 
 
-def _is_worth_running(con="duckdb", form=None, name=None, **_):
-    """Plain SQL has only some forms, and chooses its own algorithm."""
-    if form and con in hosts.PLAIN and (not has_plain_sql(METHODS[form[0]]) or "algorithm" in form[1]):
+def _is_worth_running(con="duckdb", form=None, name=None, method=None, algorithm=None, **_):
+    """Plain SQL has only the documented forms, and chooses its own algorithm."""
+    if con in hosts.PLAIN and (method not in (None, *hosts.PLAIN_METHODS) or algorithm in ("index", "partition")):
+        return False
+    if form and con in hosts.PLAIN and (form[0] not in hosts.PLAIN_METHODS or "algorithm" in form[1]):
         return False
     quotes_like_another_host = (
         con in ("spooled", "reread", "apsw", "plain_duckdb") and name and name.isidentifier() and form
@@ -83,6 +84,14 @@ def con(request):
         else:
             yield getattr(hosts, host.title().replace("_", ""))(cursor)
     database.execute("DROP SCHEMA test CASCADE")
+
+
+@pytest.fixture
+def package(tmp_path):
+    """A copy of the package, which a process that starts in `tmp_path` imports."""
+    for source, target in (("sql_outliers", "sql_outliers"), ("sql", "sql_outliers/templates")):
+        shutil.copytree(ROOT / source, tmp_path / target, ignore=shutil.ignore_patterns("__pycache__"))
+    return tmp_path / "sql_outliers"
 
 
 @pytest.fixture(scope="session")

@@ -27,6 +27,7 @@ class Option:
     default: Any = None
     required: bool = False
     competes_with: str | None = None  # an option that replaces this one
+    choices: tuple[str, ...] = ()
 
     def check(self, value: object) -> Any:
         """The value in its canonical type."""
@@ -112,7 +113,7 @@ def flag(name: str, help: str) -> Option:
 def choice(name: str, help: str, *choices: str) -> Option:
     """The first choice is the default."""
     allowed = "one of " + ", ".join(map(repr, choices))
-    return Option(name, str, help, allowed, choices.__contains__, choices[0])
+    return Option(name, str, help, allowed, choices.__contains__, choices[0], choices=choices)
 
 
 def table(name: str, help: str) -> Option:

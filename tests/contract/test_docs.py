@@ -3,6 +3,8 @@
 import re
 import runpy
 import shlex
+import subprocess
+import sys
 
 import duckdb
 import pytest
@@ -57,3 +59,31 @@ def test_links_lead_somewhere(page):
 def test_the_reference_is_up_to_date():
     wanted = runpy.run_path(ROOT / "docs" / "make_reference.py")["reference"]()
     assert (ROOT / "docs" / "reference.md").read_text(encoding="utf-8") == wanted, "Run python docs/make_reference.py"
+
+
+def test_the_signatures_are_up_to_date():
+    wanted = runpy.run_path(ROOT / "docs" / "make_signatures.py")["signatures"]()
+    stub = (ROOT / "sql_outliers" / "__init__.pyi").read_text(encoding="utf-8")
+    assert stub == wanted, "Run python docs/make_signatures.py"
+
+
+def test_the_example_of_adding_a_method(tmp_path, package):
+    page = ROOT / "docs" / "architecture.md"
+    module, registration = blocks(page, "py")
+    (package / "methods" / "deciles.py").write_text(module)
+    registry = package / "methods" / "__init__.py"
+    imported, listed = registration.split("\n\n")
+    registry.write_text(registry.read_text().replace("\n_FUNCTIONS", f"\n{imported}\n_FUNCTIONS", 1))
+    registry.write_text(registry.read_text().replace("    Iqr,\n", listed.replace("    ...\n", "")))
+    program = """
+import sqlite3, sql_outliers
+lite, con = sqlite3.connect(":memory:"), sql_outliers.connect()
+for engine in (lite, con):
+    engine.execute("CREATE TABLE t AS SELECT 900 AS x" + "".join(f" UNION ALL SELECT {x}" for x in range(10)))
+print(con.execute("SELECT outlier_reason FROM outlier.deciles(t, x)").fetchall()[0][0])
+print(sql_outliers.deciles(lite, "t", "x").fetchall()[0][2])
+"""
+    printed = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
+    assert re.fullmatch(r"x 900 is above the normal range -7 to 17.*\n111.375\n", printed.stdout), printed.stderr
+    done = run_command("deciles", ROOT / "fixtures" / "weather.parquet", "-c", "wind_speed", cwd=tmp_path)
+    assert "wind_speed 1048" in done.stdout

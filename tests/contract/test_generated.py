@@ -11,11 +11,8 @@ import numpy as np
 import oracle
 import pytest
 from cases import METRICS, SHAPES, Case
-from hosts import PLAIN
+from hosts import PLAIN, PLAIN_METHODS
 from support import call, is_plain
-
-from sql_outliers.methods import METHODS
-from sql_outliers.planner.plain import has_plain_sql
 
 # How often each is drawn.
 ENGINES = {
@@ -39,7 +36,7 @@ def chosen_cases():
     for seed in range(int(first), int(last) + 1) if last else range(int(first)):
         draw = random.Random(seed)
         [engine] = draw.choices(list(ENGINES), list(ENGINES.values()))
-        names = [name for name in WEIGHTS if engine not in PLAIN or has_plain_sql(METHODS[name])]
+        names = [name for name in WEIGHTS if engine not in PLAIN or name in PLAIN_METHODS]
         [method] = draw.choices(names, [WEIGHTS[name] for name in names])
         yield pytest.param(engine, method, seed, id=f"seed {seed}, {method}, {engine}")
 

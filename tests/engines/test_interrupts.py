@@ -70,3 +70,36 @@ def test_ctrl_c(threads, external, slow, printed):
     script = SCRIPT.format(threads=threads, external=external, slow=slow)
     ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
     assert ended.stdout.strip() == printed, ended.stderr
+
+
+HANDLERS = """
+import asyncio, os, signal, threading, sql_outliers
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+con = sql_outliers.connect()
+con.execute("CREATE VIEW t AS SELECT unnest([1, 2, 3, 2, 99]) AS x; FROM outlier.mad(t, 'x')").fetchall()
+sql_outliers.mad(con, "t", "x")
+print(signal.getsignal(signal.SIGINT) is signal.default_int_handler)
+
+threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
+try:
+    os.read(os.pipe()[0], 1)
+except KeyboardInterrupt:
+    print("read")
+
+
+async def main():
+    try:
+        os.kill(os.getpid(), signal.SIGINT)
+        await asyncio.sleep(60)
+    except asyncio.CancelledError:
+        print("cancelled")
+
+
+asyncio.run(main())
+"""
+
+
+def test_the_processs_own_handling_of_ctrl_c_is_as_it_was():
+    ended = subprocess.run([sys.executable, "-c", HANDLERS], capture_output=True, text=True, timeout=60)
+    assert ended.stdout.split() == ["True", "read", "cancelled"], ended.stderr

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import duckdb
 import numpy as np
+import pyarrow.dataset
 import pytest
 from support import by_id, call, store_points
 
@@ -59,6 +60,7 @@ def open_files(folder, process="self"):
         "iqr(t, 'x', threshold := 9, group_by := 'g')",
         "mahalanobis(t, ['x', 'y'])",
         "detect(t, ['x'], threshold := 30)",
+        "knn(t, ['x', 'y'], n := 6, scale := 'winsorized')",
     ],
 )
 def test_the_same_answer_as_in_memory(tight, arguments):
@@ -67,6 +69,25 @@ def test_the_same_answer_as_in_memory(tight, arguments):
     tight.execute("SET memory_limit = '4GB'")
     assert answer == sorted(tight.execute(query).fetchall())
     assert len(answer) >= 6
+
+
+@pytest.mark.parametrize("source", ["unnested", "dataset", "filtered"])
+def test_a_source_that_duckdb_takes_for_small_spills(tight, tmp_path, source):
+    tight.execute(f"COPY (SELECT id, x FROM t LIMIT 2100000) TO '{tmp_path}/t.parquet'")
+    dataset = pyarrow.dataset.dataset(tmp_path / "t.parquet")  # noqa: F841 (DuckDB finds it by name)
+    tight.execute("""
+        CREATE TEMP VIEW filtered AS SELECT id, x FROM t WHERE hash(id) % 9 <> 9 AND id % 9 <> 9 AND id < 2100000;
+        CREATE TEMP VIEW unnested AS SELECT id, if(id % 500000 = 77, -id, id) AS x
+        FROM (SELECT unnest(range(range, range + 1000)) AS id FROM range(0, 2100000, 1000))
+    """)
+    found = tight.execute(f"SELECT id FROM outlier.distance({source}, 'x', d := 9, k := 4) ORDER BY id").fetchall()
+    assert found == [(77 + 500_000 * step,) for step in range(5)]
+
+
+def test_a_small_cte_that_hides_a_huge_table_needs_no_disk(tight):
+    tight.execute("SET temp_directory = ''")
+    query = "WITH t AS (FROM main.t WHERE id < 900) SELECT id FROM outlier.knn(t, ['x', 'y'], n := 1, all_rows := true)"
+    assert tight.execute(f"{query} WHERE is_outlier").fetchall() == [(77,)]
 
 
 def test_what_cannot_fit_is_refused_with_what_it_needs(tight):

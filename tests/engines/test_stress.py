@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import duckdb
 import numpy as np
 import pytest
-from support import ROOT, call, column, store
+from support import call, column, store
 
 import sql_outliers
 
@@ -96,14 +96,6 @@ def test_processes_compile_into_one_empty_cache_at_once(tmp_path):
     written = cache()
     run(COMPILED)
     assert cache() == written != {}
-
-
-@pytest.fixture
-def package(tmp_path):
-    """A copy of the package, which a process that starts in `tmp_path` imports."""
-    for source, target in (("sql_outliers", "sql_outliers"), ("sql", "sql_outliers/templates")):
-        shutil.copytree(ROOT / source, tmp_path / target, ignore=shutil.ignore_patterns("__pycache__"))
-    return tmp_path / "sql_outliers"
 
 
 def test_an_edit_to_a_helper_reaches_the_kernels_that_were_cached(tmp_path, package):

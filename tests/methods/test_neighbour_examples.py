@@ -76,6 +76,25 @@ def test_a_new_value_against_a_constant_reference(con, algorithm):
     assert by_id(rows) == [float("inf")] * 2
 
 
+@knn_algorithms
+@pytest.mark.parametrize("all_rows", [False, True])
+def test_a_tie_at_rank_n_that_holds_over_half_of_its_group_is_not_flagged(con, algorithm, all_rows):
+    def flagged(**options):
+        rows = call(con, "knn", k=1, algorithm=algorithm, all_rows=all_rows, **options)
+        return sorted(row["x"] for row in rows if row["is_outlier"])
+
+    store(con, x=[-500, *range(1, 30), *[None] * 40])
+    assert flagged(n=10) == [-500]
+    assert len(flagged(threshold=0.5)) == len(flagged(n=31)) == 30
+    store(con, x=[0, 10, 20, 21, 21.5, 22, 22.1, 50, 60, 70], g=[1] * 7 + [2] * 3)
+    assert flagged(n=2, group_by="g") == flagged(n=2, group_by="g", per_group=True) == [0, 10]
+    store(con, x=[0, 10, 20, 20.5])
+    assert flagged(n=1) == [0, 10]
+    store(con, "r", x=range(30))
+    store(con, x=[40, 40, 40])
+    assert flagged(n=3, reference="r") == [40] * 3
+
+
 @all_algorithms
 def test_exactly_d_away_is_near(con, algorithm):
     store(con, x=[0, 3, 10])

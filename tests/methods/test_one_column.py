@@ -99,6 +99,7 @@ def test_grubbs_uses_the_sample_deviation(con):
     )
 
 
+@on(*REGISTERED)
 def test_esd_sees_through_masking(con):
     store(con, x=[50, 10, 11, 9, 51, 10, 12, 8, 10, 11])
     assert (column(call(con, "esd"), "x"), call(con, "grubbs")) == ([51, 50], [])
@@ -106,11 +107,13 @@ def test_esd_sees_through_masking(con):
     assert "cap" not in call(con, "esd")[0]["outlier_reason"]
 
 
+@on(*REGISTERED)
 def test_esd_stops_when_the_spread_runs_out(con):
     store(con, x=[5, 5, 5, 5, 5, 9])
     assert column(call(con, "esd", max_outliers=2), "x") == [9]
 
 
+@on(*REGISTERED)
 def test_esd_gives_equal_values_one_verdict(con):
     store(con, x=[*range(40), 900, 900])
     assert column(call(con, "esd", max_outliers=1), "x") == [900, 900]
@@ -124,6 +127,7 @@ def test_nists_grubbs_example(con, data, answers):
     assert row["outlier_critical"] == pytest.approx(answer["published"]["critical_upper_one_sided"], abs=5e-4)
 
 
+@on(*REGISTERED)
 def test_rosners_example(con, data, answers):
     published, source = answers["small/rosner_esd.csv"]["published"], data / "small" / "rosner_esd.csv"
     assert column(call(con, "esd", source, "value"), "value") == [6.01, 5.42, 5.34]

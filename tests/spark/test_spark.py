@@ -121,6 +121,12 @@ def test_one_column_and_grouped_calls(spark, method, rows, columns, options):
     assert_same(spark, method, make_table(4, rows), columns, **options)
 
 
+@pytest.mark.parametrize("options", [{}, {"group_by": "g"}, {"group_by": "g", "all_rows": True}])
+def test_a_tie_that_holds_most_of_its_group_is_not_flagged(spark, options):
+    table = pa.table({"id": range(90), "x": [-500, *range(1, 90)], "g": [0] * 60 + [1] * 30})
+    assert_same(spark, "knn", table, "x", k=1, **options)
+
+
 def test_a_table_by_name_with_times_and_odd_names(spark):
     name, days = "it's `${env:HOME}` \\", [datetime.datetime(2024, 1, day) for day in (1, 2, 3, 4, 30)]
     schema = f"`{name.replace('`', '``').replace('$', '')}` date, plain timestamp_ntz, outlier_score int"

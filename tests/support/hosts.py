@@ -18,6 +18,7 @@ from sql_outliers.planner.quoting import identifier, literal, relation
 
 REGISTERED = ["duckdb", "spooled", "sqlite3", "apsw"]
 PLAIN = ["plain_duckdb", "plain_sqlite", "plain_postgres"]
+PLAIN_METHODS = ["zscore", "mad", "iqr", "grubbs", "knn", "distance"]
 REFUSALS = (duckdb.InvalidInputException, sql_outliers.OutlierError, sqlite3.OperationalError, psycopg.DataError)
 
 
@@ -107,15 +108,7 @@ class Plain(Host):
     is_plain = True
 
     def run(self, method, options):
-        try:
-            query = sql_outliers.sql(method, dialect=self.dialect, **options)
-        except sql_outliers.OutlierError as error:
-            query = str(error)
-            if "needs Python" not in query:
-                raise
-        if "needs Python" in query or query.startswith("-- Run this after"):
-            pytest.skip("it needs Python")
-        return self.read(query)
+        return self.read(sql_outliers.sql(method, dialect=self.dialect, **options))
 
 
 class PlainDuckdb(Plain):

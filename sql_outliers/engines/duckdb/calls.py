@@ -64,6 +64,9 @@ def _run_statement(
     finally:
         forget_spools(owner)
         tally: Tally | None = tallies.pop(owner, None)
+    if call.judges_rows and table["is_outlier"].type != pa.bool_():  # as under arrow_lossless_conversion
+        verdicts = table["is_outlier"].cast(pa.int8()).cast(pa.bool_())
+        table = table.set_column(table.column_names.index("is_outlier"), "is_outlier", verdicts)
     return with_tally_row(call, table) if call.judges_rows and tally is None else Answer(table, tally)
 
 

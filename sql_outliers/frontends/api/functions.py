@@ -7,7 +7,7 @@ from collections import ChainMap
 from collections.abc import Callable, Mapping
 from functools import cache
 from inspect import Parameter, Signature
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 import duckdb
 
@@ -25,6 +25,13 @@ if TYPE_CHECKING:
     from ..files.workspace import Workspace
 
 
+Connection = TypeVar("Connection")
+
+
+@overload
+def register(con: None = None, namespace: str = ...) -> duckdb.DuckDBPyConnection: ...
+@overload
+def register(con: Connection, namespace: str = ...) -> Connection: ...
 def register(con: Any = None, namespace: str = DEFAULT_NAMESPACE) -> Any:
     """Make the functions available in SQL: `outlier.knn(...)` on DuckDB, `outlier_knn(...)` on APSW.
 

@@ -28,7 +28,8 @@ def member_critical(rows: Numbers, rank: Numbers, chance: Floats) -> Floats:
 def stranger_critical(rows: Numbers, rank: Numbers, chance: Floats) -> Floats:
     """The same for a row that is not in the sample."""
     with np.errstate(all="ignore"):
-        return np.sqrt(_f_critical(rank, rows - rank, chance) * rank * (rows - 1 / rows) / (rows - rank))
+        squared: Floats = _f_critical(rank, rows - rank, chance) * rank * (rows - 1 / rows) / (rows - rank)
+        return np.sqrt(squared)
 
 
 def grubbs_critical(rows: Floats, alpha: Floats) -> Floats:
