@@ -23,7 +23,7 @@ from .core_step import tallies
 from .export import one_transaction, run_exported
 from .registration import NamespaceTaken, database_of, register
 from .settings import SETTINGS_SQL, Settings, read_settings
-from .sources import bind, find_source
+from .sources import bind, find_source, find_table
 from .spool import forget_spools
 
 __all__ = ["append_rows", "ask", "create_view", "open_file", "register", "run_call", "run_sql", "table_names"]
@@ -71,9 +71,10 @@ def _run_statement(
 
 
 def ask(con: Any, template: str, call: Call, variables: Mapping[str, Any], **values: Any) -> pa.Table:
-    query = plan(template, call, "duckdb", _namespace(con)[0], **values)
     with clear_errors():
         con.execute("SELECT 1").fetchall()  # to end any result that is only partly fetched
+        tables = {role: find_table(con, name, variables) for role, name in call.tables.items()}
+        query = plan(template, call, "duckdb", _namespace(con)[0], **tables, **values)
         return bind(con, query, variables).to_arrow_table()
 
 

@@ -59,6 +59,10 @@ def _sources(database: str, call: Call, settings: Settings) -> Sources:
     with suppress(duckdb.Error), _cursor_on(database) as cursor:
         if settings.search_path:
             cursor.execute(f"SET search_path = {literal(settings.search_path)}")
+        for setting in ("file_search_path", "home_directory"):
+            if value := getattr(settings, setting):
+                with suppress(duckdb.Error):  # The configuration may be locked.
+                    cursor.execute(f"SET {setting} = {literal(value)}")
         return {role: find_source(cursor, name, {}) for role, name in call.tables.items()}
     return {}
 

@@ -13,6 +13,8 @@ class Settings(NamedTuple):
     temp_directory: str
     preserve_insertion_order: bool
     search_path: str
+    file_search_path: str
+    home_directory: str
 
     @property
     def memory(self) -> int:

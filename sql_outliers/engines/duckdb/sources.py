@@ -1,4 +1,4 @@
-"""Finds out what a source's name stands for. Every plan is right for any source, so this decides only speed."""
+"""Finds out what a source's name stands for. Every plan is right for any source, so a key decides only speed."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -8,6 +8,7 @@ import duckdb
 
 from ...planner.layout import Table
 from ...planner.quoting import relation
+from .files.named_in_sql import find_file
 
 FRAME_KEY = "row_number() OVER ()"
 
@@ -23,22 +24,32 @@ class Source(NamedTuple):
 
 def find_source(con: Any, name: str, frames: Mapping[str, Any]) -> Source:
     """A stored table, a Parquet file and a data frame have keys. Anything else is read once."""
-    table = relation(name)
+    table = find_table(con, name, frames)
+    if table.key is None:
+        return Source(table)
     with suppress(duckdb.Error):  # `con.sql` only binds, so a failure aborts no transaction.
-        columns = bind(con, f"FROM {table}", frames)
+        columns = bind(con, f"FROM {table.relation}", frames)
         widths: dict[str, Any] = {
             column.lower(): dict(kind.children).get("size", _LIKELY_LIST) if kind.id in ("list", "array") else 1
             for column, kind in zip(columns.columns, columns.types, strict=True)
         }
-        if name in frames:
-            if type(frames[name]).__name__ in _STEADY_FRAMES:
-                return Source(Table(table, FRAME_KEY), len(frames[name]), widths)
-            return Source(Table(table))
-        key = "file_row_number" if name.lower().endswith(".parquet") and not set(name) & set("*?[") else "rowid"
-        if key not in widths:
-            [(rows,)] = con.sql(f"SELECT count(*) FROM {table} WHERE typeof({key}) = 'BIGINT'").fetchall()
-            return Source(Table(table, key), rows, widths)
-    return Source(Table(table))
+        if table.key == FRAME_KEY:
+            return Source(table, len(frames[name]), widths)
+        if table.key not in widths:
+            [(rows,)] = con.sql(
+                f"SELECT count(*) FROM {table.relation} WHERE typeof({table.key}) = 'BIGINT'"
+            ).fetchall()
+            return Source(table, rows, widths)
+    return Source(Table(table.relation))
+
+
+def find_table(con: Any, name: str, frames: Mapping[str, Any]) -> Table:
+    """With the key that it may have. `frames` may also hold a Table, for a name that is already resolved."""
+    if name not in frames:
+        return find_file(con, name) or Table(relation(name), "rowid")
+    if isinstance(frame := frames[name], Table):
+        return frame
+    return Table(relation(name), FRAME_KEY if type(frame).__name__ in _STEADY_FRAMES else None)
 
 
 def bind(con: Any, query: str, frames: Mapping[str, Any]) -> duckdb.DuckDBPyRelation:

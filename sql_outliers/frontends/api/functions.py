@@ -79,7 +79,7 @@ def run_on_files(workspace: "Workspace", method: str, arguments: Mapping[str, An
     arguments, frames = named_frames(workspace.tables(arguments), {})
     call = check_call(method, arguments)
     workspace.prepare(call)
-    return _run(Origin(workspace.con, call, frames, workspace, workspace.notes))
+    return _run(Origin(workspace.con, call, frames | workspace.views, workspace, workspace.notes))
 
 
 def _run(origin: Origin) -> Result:

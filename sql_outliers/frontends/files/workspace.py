@@ -18,13 +18,11 @@ from ...engines.duckdb.files.column_types import text_columns, why_text
 from ...engines.duckdb.files.settings import Settings
 from ...engines.engine import engine_of, engine_of_file
 from ...errors import OutlierError, choose_one
+from ...planner.layout import Table
 from .labels import settle_labels
-from .loading import load
+from .loading import is_parquet, load, view_parquet
 
 STANDARD_INPUT = "-"
-
-# Parquet, which no one types, is a view.
-_TYPED = "SELECT table_name FROM duckdb_tables() WHERE temporary"
 
 
 class Workspace:
@@ -33,6 +31,7 @@ class Workspace:
     def __init__(self, source: str, settings: Settings) -> None:
         self.inputs: list[Path] = []
         self.notes: list[str] = []
+        self.views: dict[str, Table] = {}  # of Parquet, which no one types, and which is read in place
         self.settings, self.name = settings, _name_of(source)
         self._folder: tempfile.TemporaryDirectory[str] | None = None
         self._loaded: dict[str, str] = {}  # by table, the name of its file
@@ -79,16 +78,18 @@ class Workspace:
                     f"Column {column!r} of {self._loaded[table]} holds {cause}. Correct or empty such cells; "
                     "detect lists them. If the header was misread, give --header."
                 )
-        typed = {name for (name,) in self.con.execute(_TYPED).fetchall()} if texts else set()
         for column in call.group_by if self.settings.labels != "keep" else ():
             if tables := [
-                table for table in texts if table in typed and column.lower() in map(str.lower, texts[table])
+                table for table in texts if table not in self.views and column.lower() in map(str.lower, texts[table])
             ]:
                 settle_labels(self.con, tables, column, merge=self.settings.labels == "merge")
 
     def _load(self, table: str, paths: list[Path], name: str) -> None:
         self._loaded[table] = _name_of(name)
-        self.notes += load(self.con, table, paths, self._loaded[table], self.settings)
+        if is_parquet(paths[0]):
+            self.views[table] = view_parquet(self.con, table, paths)
+        else:
+            self.notes += load(self.con, table, paths, self._loaded[table], self.settings)
 
     def _find(self, pattern: str) -> list[Path]:
         # Unlike Path's methods, these raise nothing for an unknown user or a name that is too long.

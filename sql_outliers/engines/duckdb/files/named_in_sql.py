@@ -8,8 +8,9 @@ from typing import Any
 import duckdb
 
 from ....errors import OutlierError
-from ....planner.quoting import literal, name_parts
-from .reading import TextFile, parquet_rows, text_rows
+from ....planner.layout import Table
+from ....planner.quoting import literal, name_parts, relation
+from .reading import PARQUET_KEY, TextFile, parquet_table, text_rows
 from .settings import Settings
 
 # The endings by which DuckDB takes a name for a file.
@@ -25,14 +26,17 @@ _remembered: dict[object, str] = {}
 _remembering = threading.Lock()
 
 
-def query_for_file(con: Any, name: str) -> str | None:
-    """A query for the rows of the local files that the name means, or None to leave the name to DuckDB."""
+def find_file(con: Any, name: str) -> Table | None:
+    """The rows of the files that the name means, or None to leave the name to DuckDB."""
     pattern = ".".join(name_parts(name))
-    if not (ending := _FILE_NAME.search(pattern)) or "://" in pattern:
+    if not (ending := _FILE_NAME.search(pattern)):
         return None
     file_format = ending["format"].lower()
-    if file_format == "parquet" and not re.search(r"[=*?\[]", pattern):
-        return None  # There is nothing to guess.
+    is_remote, is_pattern = "://" in pattern, bool(set(pattern) & set("*?["))
+    if file_format == "parquet" and not is_pattern and (is_remote or "=" not in pattern):
+        return Table(relation(name), PARQUET_KEY)  # There is nothing to guess.
+    if is_remote:
+        return None
     try:
         versions = permitted_files(con, pattern)
     except duckdb.Error:  # The name may be a table's. If not, DuckDB says the same when it reads it.
@@ -44,26 +48,26 @@ def query_for_file(con: Any, name: str) -> str | None:
         raise OutlierError(f"{pattern} is a workbook. {_REMEDY}")
     with con.cursor() as cursor:
         if file_format == "parquet":
-            return parquet_rows(cursor, paths)
+            return parquet_table(cursor, paths)
         key = tuple((path, (status := path.stat()).st_size, status.st_mtime_ns, status.st_ctime_ns) for path in paths)
         query = _remembered.get(key) or _query_for_text(cursor, paths, pattern)
     with _remembering:
         _remembered[key] = query
         if len(_remembered) > _MOST_REMEMBERED:
             del _remembered[next(iter(_remembered))]
-    return query
+    return Table(f"({query})")
 
 
 def permitted_files(con: Any, pattern: str) -> list[tuple[str, int]]:
     """Their paths and sizes. DuckDB opens each, so it raises an error for any that its settings put out of reach."""
-    return sorted(con.execute(f"SELECT filename, size FROM read_blob({literal(pattern)})").fetchall())
+    return sorted(con.sql(f"SELECT filename, size FROM read_blob({literal(pattern)})").fetchall())
 
 
 def _is_table(con: Any, name: str) -> bool:
     """A table hides a file of the same name, as `csv` in the schema `sales` hides sales.csv."""
     names = "[table_name, table_schema || '.' || table_name, table_catalog || '.' || table_name]"
     tables = f"SELECT lower(unnest({names})) FROM information_schema.tables"
-    return bool(con.execute(f"SELECT {literal(name.lower())} IN ({tables})").fetchall()[0][0])
+    return bool(con.sql(f"SELECT {literal(name.lower())} IN ({tables})").fetchall()[0][0])
 
 
 def _query_for_text(cursor: Any, paths: list[Path], name: str) -> str:
@@ -75,6 +79,10 @@ def _query_for_text(cursor: Any, paths: list[Path], name: str) -> str:
         raise OutlierError(f"{error} {_REMEDY}") from None
     except duckdb.PermissionException:  # for the corrected copy
         in_place = None
+    except duckdb.InterruptException:
+        raise
+    except (duckdb.Error, OSError) as error:  # Passed on, it would leave the file to DuckDB's guesses.
+        raise OutlierError(f"Could not read {name}: {error} {_REMEDY}") from None
     if in_place is None:
         raise OutlierError(
             f"DuckDB cannot read {name} as it is: its rows or line ends are uneven, or it is JSON with a "

@@ -6,12 +6,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ....planner.layout import Table
 from ....planner.quoting import file_literal, identifier
 from .column_types import typed_columns
 from .delimited import read_delimited, refuse_merged_rows
 from .json_records import is_json, read_json
 from .layout import Layout, find_layout
 from .settings import Settings
+
+PARQUET_KEY = "file_row_number"
 
 _TEXT = "_outlier_text"
 
@@ -31,14 +34,14 @@ class Rows(NamedTuple):
     notes: list[str]  # what the user should know about how they were read
 
 
-def parquet_rows(con: Any, paths: list[Path]) -> str:
+def parquet_table(con: Any, paths: list[Path]) -> Table:
     """A folder named like day=7 adds a column, unless it would replace one of the files' own."""
     files = f"[{', '.join(map(file_literal, paths))}], union_by_name = true"
-    own = f"FROM read_parquet({files}, hive_partitioning = false)"
+    relation = f"read_parquet({files}, hive_partitioning = false)"
     keys = {part.partition("=")[0].lower() for part in paths[0].absolute().parent.parts if "=" in part}
-    if keys and keys.isdisjoint(map(str.lower, con.sql(own).columns)):
-        return f"FROM read_parquet({files})"
-    return own
+    if keys and keys.isdisjoint(map(str.lower, con.sql(f"FROM {relation}").columns)):
+        relation = f"read_parquet({files})"
+    return Table(relation, PARQUET_KEY if len(paths) == 1 else None)
 
 
 @contextmanager
