@@ -14,6 +14,10 @@ SELECT {{ 'NULL, ' * (own_columns | length + call.result_columns | length) }}jud
 ORDER BY outlier_score DESC NULLS LAST
 {% else %}
 ORDER BY {{ 'found.outlier_score DESC, ' if not call.all_rows }}source._outlier_key ASC
+{% if not in_sql and not source.key %}
+{# This runs the core, and so raises its error, even if the user's filter leaves no row to scan. #}
+LIMIT (SELECT count(*) FROM findings)
+{% endif %}
 {% endif %}
 {% elif engine.can_drop_key %}
 

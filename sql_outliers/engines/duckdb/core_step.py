@@ -31,6 +31,11 @@ def add_to_spool(owner: int, folder: int, rows: pa.Array) -> pa.Array:
 
 def run_core(request: str, *sent: pa.Array) -> pa.Array:
     """A problem, or else the findings. `sent` holds the source's rows, and any reference's."""
+    if len(sent[0]) > 1:
+        raise OutlierError(
+            "DuckDB would run this call again for each row of the outer query, since its source uses a function such "
+            "as random() or uuid(). Use IN or a join in place of the correlated subquery."
+        )
     call, options = decode_request(request)
     try:
         (rows, tally), problems = _answer(call, options["owner"], sent, Settings(*options["settings"])), []
