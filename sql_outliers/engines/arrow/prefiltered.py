@@ -25,7 +25,7 @@ def answer_prefiltered(call: PointCall, rows: pa.Table, threads: int, types: Seq
         return None
     if call.group_by or call.reference or call.all_rows or call.scale != "none" or call.algorithm == "index":
         return None
-    from ...kernels.neighbours.grid_prefilter import MOST_AXES, thin
+    from ...kernels.neighbours.grid_prefilter import MOST_AXES, drop_dense_regions
 
     readings = [reading_of(kind) for kind in rows.schema.types[1:]]
     if len(readings) > MOST_AXES or not all(reading.read for reading in readings):
@@ -33,21 +33,21 @@ def answer_prefiltered(call: PointCall, rows: pa.Table, threads: int, types: Seq
     bounding, chunks = call.bounding(len(rows)), rows.to_batches(_ROWS_A_CHUNK)
     points = [[as_floats([column]) for column in chunk.columns[1:]] for chunk in chunks]
     ids = [convert.integers([chunk[0]]) for chunk in chunks]
-    thinned = thin(points, ids, bounding.witnesses, _NORMS.index(call.metric), threads)
-    if thinned is None or (not call.n and thinned.diagonal >= bounding.level):
+    kept = drop_dense_regions(points, ids, bounding.witnesses, _NORMS.index(call.metric), threads)
+    if kept is None or (not call.n and kept.diagonal >= bounding.level):
         return None
     batch = Batch(
-        Rows(thinned.columns, np.array([0, len(thinned.ids)])),
+        Rows(kept.columns, np.array([0, len(kept.ids)])),
         is_source=None,
         threads=threads,
-        ids=thinned.ids,
+        ids=kept.ids,
         axes=Axes(call.columns, types or [reading.type for reading in readings], call.columns),
-        wanted=thinned.is_sparse,
+        wanted=kept.is_sparse,
         populations={tuple(range(len(readings))): len(rows)},
-        cleared=len(rows) - int(thinned.is_sparse.sum()),
+        cleared=len(rows) - int(kept.is_sparse.sum()),
     )
     scored = call.score(batch)
     # The top n are known only if none of them could be in a dense cell.
-    if call.n and (scored.findings.scores > thinned.diagonal).sum() < call.n:
+    if call.n and (scored.findings.scores > kept.diagonal).sum() < call.n:
         return None
     return conclude(call, batch, scored)

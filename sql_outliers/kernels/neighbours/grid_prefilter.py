@@ -24,14 +24,14 @@ _SPARSE, _DENSE, _BURIED = range(3)
 Chunks = list[list[Floats]]  # each has an array for every axis
 
 
-class Thinned(NamedTuple):
+class Prefiltered(NamedTuple):
     columns: list[Floats]
     ids: Ints
     is_sparse: Mask
     diagonal: float  # No point that was dropped, or is not sparse, scores more.
 
 
-def thin(chunks: Chunks, ids: list[Ints], needed: int, metric: int, threads: int) -> Thinned | None:
+def drop_dense_regions(chunks: Chunks, ids: list[Ints], needed: int, metric: int, threads: int) -> Prefiltered | None:
     """None if it would not help, or if some value is not finite. The metric must be a norm."""
     ends = np.array([[(column.min(), column.max()) for column in chunk] for chunk in chunks])
     origin, size = ends[..., 0].min(axis=0), sum(len(chunk[0]) for chunk in chunks)
@@ -75,7 +75,7 @@ def thin(chunks: Chunks, ids: list[Ints], needed: int, metric: int, threads: int
             kept_ids[start : start + len(rows)] = ids[place][rows]
 
     share(threads, keep)
-    return Thinned(list(kept[:-1]), kept_ids, kept[-1] == _SPARSE, sides * side)
+    return Prefiltered(list(kept[:-1]), kept_ids, kept[-1] == _SPARSE, sides * side)
 
 
 def _cells(chunk: list[Floats], origin: Floats, side: float, shape: Ints) -> Ints:
