@@ -39,7 +39,7 @@ def find_strata(missing: list[Mask], offsets: Ints, in_baseline: Mask) -> tuple[
 
 
 def _renumber(keys: Ints, span: int) -> tuple[Ints, int]:
-    """In the same order, without gaps. Every key is under `span`."""
+    """Number the keys from 0, in the same order and without gaps. Every key is under `span`."""
     if span > len(keys) + 2**16:
         distinct, numbers = np.unique(keys, return_inverse=True)
         return numbers, len(distinct)
@@ -60,4 +60,4 @@ def _count_comparable(absent: Ints, offsets: Ints, own_sizes: Ints, sizes: Ints)
                 others = 0
                 for word in range(absent.shape[1]):
                     others |= absent[fuller, word] & ~absent[stratum, word]
-                sizes[stratum] += own_sizes[fuller] * (others == 0)
+                sizes[stratum] += own_sizes[fuller] if others == 0 else 0

@@ -26,6 +26,7 @@ def _pool(process: int) -> ThreadPoolExecutor:
 
 
 def worth_using(threads: int, values: int) -> int:
+    """How many of the threads a job of about so many values should use."""
     return max(1, min(threads, values // _VALUES_PER_THREAD))
 
 
@@ -50,11 +51,13 @@ def _run_together(threads: int, work: Callable[[Counter], object], counter: Coun
 
 
 def for_each(threads: int, items: Sequence[Item], work: Callable[[Item], object]) -> None:
+    """Call `work` on each item, on several threads, in no set order."""
     remaining = iter(items)
     share(min(threads, len(items)), lambda _: [work(item) for item in remaining if not is_stopped()])
 
 
 def side_by_side(threads: int, *works: Callable[[], Any]) -> list[Any]:
+    """Call each function, on several threads, and give their results in order."""
     results: dict[int, Any] = {}
     for_each(threads, range(len(works)), lambda index: results.setdefault(index, works[index]()))
     return [results[index] for index in range(len(works))]

@@ -14,7 +14,7 @@ from ...methods.neighbours import SearchMethod
 from . import convert
 from .column_types import as_floats, reading_of
 
-FEWEST_ROWS = 3_000_000
+FEWEST_ROWS = 3_000_000  # From about here, a try that succeeds saves several times what one that fails costs.
 _ROWS_A_CHUNK = 2**17
 _NORMS = ("euclidean", "manhattan", "chebyshev")
 
@@ -33,8 +33,10 @@ def answer_prefiltered(call: PointCall, rows: pa.Table, threads: int, types: Seq
     bounding, chunks = call.bounding(len(rows)), rows.to_batches(_ROWS_A_CHUNK)
     points = [[as_floats([column]) for column in chunk.columns[1:]] for chunk in chunks]
     ids = [convert.integers([chunk[0]]) for chunk in chunks]
-    kept = drop_dense_regions(points, ids, bounding.witnesses, _NORMS.index(call.metric), threads)
-    if kept is None or (not call.n and kept.diagonal >= bounding.level):
+    kept = drop_dense_regions(
+        points, ids, bounding.witnesses, _NORMS.index(call.metric), threads, call.n, bounding.level
+    )
+    if kept is None:
         return None
     batch = Batch(
         Rows(kept.columns, np.array([0, len(kept.ids)])),

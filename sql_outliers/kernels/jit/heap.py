@@ -6,6 +6,7 @@ from .compiled import helper
 
 @helper
 def replace_largest(heap: Floats, start: int, size: int, value: float) -> None:
+    """Put `value` in place of the heap's top, and restore its order."""
     node = 0
     while 2 * node + 1 < size:
         child = 2 * node + 1

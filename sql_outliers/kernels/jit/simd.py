@@ -2,6 +2,7 @@
 
 Each operation rounds as its scalar form does, so a distance summed column by column in vectors
 equals the one that SQL computes, bit for bit. A second operand may be a plain float.
+The operations are listed at the end; the functions before them write their LLVM instructions.
 """
 
 from collections.abc import Callable
@@ -44,6 +45,7 @@ def _shuffle(builder: Any, first: Any, second: Any, order: Any) -> Any:
 
 
 def _broadcast(builder: Any, value: Any, width: int) -> Any:
+    """A vector of one value repeated, unless it is a vector already."""
     if isinstance(value.type, ir.VectorType):
         return value
     vector = builder.insert_element(ir.Constant(ir.VectorType(value.type, width), None), value, _INT32(0))

@@ -30,6 +30,7 @@ def top_cutoff(n: int, group_sizes: Ints, per_group: bool) -> Cutoff:
 
 
 def reaches(cutoff: Cutoff, scores: Floats, groups: Ints) -> Mask:
+    """Which scores are flagged at the present level. A score of 0 never is."""
     return (scores > 0) & (scores >= cutoff.levels[groups if len(cutoff.levels) > 1 else 0])
 
 
@@ -41,6 +42,7 @@ def level_of(cutoff: Cutoff, group: int) -> float:
 
 @helper
 def offer(cutoff: Cutoff, group: int, score: float) -> None:
+    """Count a score towards the top n, which may raise the level. Any thread may call it."""
     slot = min(group, len(cutoff.levels) - 1)
     start, size = cutoff.offsets[slot], cutoff.offsets[slot + 1] - cutoff.offsets[slot]
     if size == 0 or not score > cutoff.levels[slot]:

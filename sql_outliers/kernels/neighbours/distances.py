@@ -1,4 +1,4 @@
-"""Raw distances to points and boxes. All arrays are flat; a box is its low corner, then its high one.
+"""Raw distances from a point to blocks of points and to boxes. metrics.py says what "raw" means.
 
 NaN is a missing value. An axis that the query point lacks is left out, and a point that lacks any other axis is
 at distance NaN, which is within no radius. So one tree serves every pattern of missing values.
@@ -20,6 +20,7 @@ _ROUNDING = 1e-11
 
 @helper
 def _accumulate(sums: Any, gaps: Any, metric: int) -> Any:
+    """Add one axis's gaps to raw distances."""
     if metric == MANHATTAN:
         return simd.add(sums, simd.absolute(gaps))
     if metric == CHEBYSHEV:

@@ -61,7 +61,7 @@ def copy_as_float32(tree: Tree, threads: int) -> Float32Copy:
 
 
 def new_candidates(copy32: Float32Copy, wanted: int) -> Candidates:
-    count, room = QUERIES_AT_ONCE * bool(len(copy32.norms)), 16 * wanted + 256
+    count, room = QUERIES_AT_ONCE if len(copy32.norms) else 0, 16 * wanted + 256
     queries, (norms, limits) = np.empty((count, copy32.blocks.shape[1]), np.float32), np.empty((2, count))
     certain, sizes, active = np.empty((3, count), np.int64)
     heaps, positions, bounds = np.empty(count * wanted), np.empty((count, room), np.int32), np.empty((count, room))
@@ -112,6 +112,7 @@ def _fill_copy(tree: Tree, copy32: Float32Copy, counter: Ints) -> None:
 def _consider(
     lists: Candidates, query: int, position: int, least: float, most: float, wanted: int, radius: float
 ) -> None:
+    """List a point whose distance lies between `least` and `most`, or count it if it is surely within the radius."""
     if wanted == 0 and most <= radius:
         lists.certain[query] += 1
         return

@@ -1,4 +1,4 @@
-"""A baseline, ready to be searched. It picks between walking the tree and the float32 filter."""
+"""Searches a baseline for neighbours, choosing how far to split its tree and whether to use the float32 filter."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -39,12 +39,14 @@ class Index:
     def __init__(self, baseline: Rows, weights: Floats | None, metric: str, threads: int) -> None:
         self.baseline, self.weights, self.threads = baseline, weights, threads
         self.metric = metrics.METRICS.index(metric)
+        self._tree: Tree | None = None
         self._is_coarse = False
 
-    @cached_property
+    @property
     def tree(self) -> Tree:
         """The tree that the last search used. It is split fully, unless `measure` left it coarse."""
-        return self._start_tree(LARGEST_LEAF)[0]
+        self._tree = self._tree or self._start_tree(LARGEST_LEAF)[0]
+        return self._tree
 
     def measure(
         self, queries: Rows, wanted_groups: Mask, goal: Goal, cutoff: Cutoff, is_last: bool = False
@@ -92,8 +94,7 @@ class Index:
 
     def _drop_coarse_tree(self) -> None:
         if self._is_coarse:
-            del self.tree
-            self._is_coarse = False
+            self._tree, self._is_coarse = None, False
 
     def _measure_while_splitting(
         self, coarse: int, wanted_groups: Mask, goal: Goal, cutoff: Cutoff
@@ -103,7 +104,7 @@ class Index:
         For a top n, the widest leaves are split and searched first, which raises the cut-off for the rest.
         """
         tree, leaves = self._start_tree(coarse)
-        self.tree, self._is_coarse = tree, True
+        self._tree, self._is_coarse = tree, True
         is_top_n, rounds, rows, values = len(cutoff.negated) > 0, [leaves], [], []
         if is_top_n:
             leaves = leaves[np.argsort(-tree.diagonals[leaves])]
@@ -125,11 +126,12 @@ class Index:
 
     @staticmethod
     def _visited(queries: Rows, wanted_groups: Mask) -> slice | Mask:
+        """Which results of a scan without pruning were written."""
         return slice(None) if wanted_groups.all() else np.repeat(wanted_groups, queries.group_sizes)
 
     def _scan(self, visits: Visits, goal: Goal, cutoff: Cutoff, copy32: Float32Copy, room: int) -> tuple[Found, int]:
         """What was found, and how many exact distances that took."""
-        size, efforts = len(visits.rows), []
+        tree, size, efforts = self.tree, len(visits.rows), []
         found = Found(
             sizes=np.zeros(2, np.int64),
             rows=np.empty(size, np.int64),
@@ -143,14 +145,15 @@ class Index:
 
         def work(counter: Ints) -> None:
             lists = new_candidates(copy32, wanted)
-            search = new_point_search(self.tree, wanted, lists.positions.shape[1] * len(copy32.norms[:1]), room)
-            scan(self.tree, copy32, visits, goal, cutoff, found, search, lists, counter)
+            search = new_point_search(tree, wanted, lists.positions.shape[1], room)
+            scan(tree, copy32, visits, goal, cutoff, found, search, lists, counter)
             efforts.append(int(search.effort[0]))
 
         share(worth_using(self.threads, 20 * visits.coordinates.size), work)
         return found, sum(efforts)
 
     def _copy_for(self, queries: Rows) -> Float32Copy:
+        """A few queries do not repay the trials."""
         return self._float32_copy if queries.size >= 2 * _TRIALS else NO_COPY
 
     @cached_property

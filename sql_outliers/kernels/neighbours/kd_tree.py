@@ -85,11 +85,13 @@ def fit_box(tree: Tree, node: int, start: int, end: int) -> None:
 
 @helper
 def box_diagonal(tree: Tree, node: int) -> float:
+    """The raw distance across the node's box, rounded up."""
     return box_bounds(tree.boxes, node, tree.boxes[node, 0], tree.weights[weights_row(tree, node)], tree.metric)[1]
 
 
 @helper
 def _count_complete(coordinates: Floats, start: int, end: int) -> int:
+    """How many of these points have no missing value."""
     count = 0
     for block in range(start, end, BLOCK):
         bits = simd.low_bits(end - block)

@@ -16,7 +16,7 @@ LOG_ROOM = 256
 
 
 class LeafSearch(NamedTuple):
-    """One thread's. The first seven have an entry for each point of a leaf."""
+    """One thread's working space. The first seven have an entry for each point of a leaf."""
 
     points: Floats
     radii: Floats  # raw; nothing farther matters
@@ -156,7 +156,7 @@ def search_together(tree: Tree, search: LeafSearch, home: int, active: int, need
             parent, bits = widen(nodes[reached, PARENT]), active
             if parent == reached:
                 break
-            first = last = 2 * nodes[parent, LEFT] + 1 - reached
+            first = last = 2 * nodes[parent, LEFT] + 1 - reached  # its sibling
             reached = parent
         before, lead = waiting, 0.0
         for node in range(first, last + 1):

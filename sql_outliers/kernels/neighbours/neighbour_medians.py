@@ -15,7 +15,7 @@ from .index import Index, Neighbourhoods
 def median_of_nearest(
     index: Index, queries: Rows, positions: Ints, k: int, own: int, counts: Ints | None = None
 ) -> Floats:
-    """Over each query's k nearest others and any that tie with the last.
+    """The median, by column, of each query's k nearest others and any that tie with the last.
 
     `own` is 1 if it finds itself. `counts` says how many rows each point of the index stands for.
     """
@@ -63,6 +63,7 @@ def _select(values: Floats, copies: Ints, size: int, rank: int) -> float:
 
 @helper
 def _median(values: Floats, copies: Ints, size: int, count: int) -> float:
+    """The median of `count` values, given as `size` entries that each stand `copies` times."""
     if count > BLOCK:
         return _select(values, copies, size, (count - 1) // 2) / 2 + _select(values, copies, size, count // 2) / 2
     ascending = simd.fill_block(np.inf)
@@ -85,10 +86,12 @@ def _fill_medians(
     copies: Ints,
     counter: Ints,
 ) -> None:
-    """An axis at a time, which then stays in the cache."""
+    """Write each query's medians in its target row. A task is one axis, which then stays in the cache."""
     for _ in range(len(coordinates)):
         axis = fetch_add(counter, 0, 1)
-        for query in range(len(targets) * (axis < len(coordinates))):
+        if axis >= len(coordinates):
+            return
+        for query in range(len(targets)):
             start, end = near.extents[query, 0], near.extents[query, 1]
             to_remove, count, has_missing = own, 0, False
             for entry in range(start, end):

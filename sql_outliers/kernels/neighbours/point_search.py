@@ -10,7 +10,7 @@ from ..jit.compiled import helper, widen
 from ..jit.heap import replace_largest, sort_heap
 from ..jit.simd import BLOCK
 from .distances import block_distances, box_bounds, run_distances
-from .kd_tree import COMPLETE, END, LARGEST_LEAF, LEFT, MAX_DEPTH, PARENT, START, Tree, leaf_run, weights_row
+from .kd_tree import COMPLETE, END, LEFT, MAX_DEPTH, PARENT, START, Tree, leaf_run, weights_row
 from .leaf_search import LeafSearch, new_leaf_search
 
 LISTED = -1  # in place of a walk's ancestor, where it goes through a list of candidates and not the tree
@@ -38,7 +38,7 @@ def new_point_search(tree: Tree, wanted: int, most_candidates: int, room: int) -
         point=np.zeros(tree.weights.shape[1]),
         pending=np.empty(max(MAX_DEPTH + 2, most_candidates), np.int64),
         bounds=np.empty(MAX_DEPTH + 2),
-        block=np.empty(LARGEST_LEAF),
+        block=np.empty(BLOCK),
         smallest=np.empty(max(BLOCK, wanted)),
         positions=np.empty(size, np.int32),
         distances=np.empty(size + BLOCK),
@@ -50,6 +50,7 @@ def new_point_search(tree: Tree, wanted: int, most_candidates: int, room: int) -
 
 @helper
 def _begin(search: PointSearch, home: int, listed: int) -> tuple[int, int]:
+    """A walk's first state: see `_next_run`."""
     if listed >= 0:
         return LISTED, listed
     search.pending[0], search.bounds[0] = home, 0.0
@@ -87,14 +88,13 @@ def _next_run(
             parent = widen(nodes[reached, PARENT])
             if parent == reached:
                 return 0, 0, 0, reached, waiting
-            first = last = 2 * nodes[parent, LEFT] + 1 - reached
+            first = last = 2 * nodes[parent, LEFT] + 1 - reached  # its sibling
             reached = parent
         before = waiting
         for node in range(first, last + 1):
             nearest, farthest = box_bounds(tree.boxes, node, search.point, weights, tree.metric)
-            is_inside = (
-                counting and farthest <= radius and nodes[node, COMPLETE] == nodes[node, END] - nodes[node, START]
-            )
+            is_complete = nodes[node, COMPLETE] == nodes[node, END] - nodes[node, START]
+            is_inside = counting and farthest <= radius and is_complete
             pending[waiting], bounds[waiting] = node, -1.0 if is_inside else nearest
             waiting += nearest <= radius
         if waiting == before + 2 and bounds[before] < bounds[before + 1]:
@@ -175,10 +175,8 @@ def take_from_leaf_search(
     if entries_too:
         found = together.counts[query]
         for entry in range(found):
-            search.positions[entry], search.distances[entry] = (
-                together.positions[query, entry],
-                together.distances[query, entry],
-            )
+            search.positions[entry] = together.positions[query, entry]
+            search.distances[entry] = together.distances[query, entry]
             search.copies[entry] = together.copies[query, entry]
         start, end = widen(tree.nodes[home, START]), widen(tree.nodes[home, END])
         weights, radius = tree.weights[weights_row(tree, home)], together.radii[query]
@@ -188,11 +186,8 @@ def take_from_leaf_search(
             simd.store(search.block, 0, raw)
             while bits:
                 slot, bits = simd.first_bit(bits), bits & (bits - 1)
-                search.positions[found], search.distances[found], search.copies[found] = (
-                    block + slot,
-                    search.block[slot],
-                    1,
-                )
+                search.positions[found], search.distances[found] = block + slot, search.block[slot]
+                search.copies[found] = 1
                 found += 1
     return search.smallest[wanted - 1], found
 

@@ -31,6 +31,8 @@ _LEAST_RADIUS = 1e-280  # Below it, squares lose their precision.
 
 
 class Goal(NamedTuple):
+    """What to measure for each query, and whether to drop those that cannot be outliers."""
+
     measure: int
     needed: Ints  # by group: the k of the k-th nearest point, or the count that clears a point
     own: int = 0  # 1 if each point will find itself
@@ -83,24 +85,19 @@ def _cleared_by_centre(tree: Tree, search: PointSearch, leaf: int, needed: int, 
     start, size = widen(tree.nodes[leaf, START]), widen(tree.nodes[leaf, END]) - tree.nodes[leaf, START]
     for axis in range(len(coordinates)):
         search.point[axis] = tree.boxes[leaf, 0, axis] / 2 + tree.boxes[leaf, 1, axis] / 2
-    for first in range(0, size, BLOCK):
-        simd.store(
-            search.block, first, block_distances(coordinates, start + first, search.point, weights, tree.metric, radius)
-        )
-    low, high = (
-        simd.keep(simd.load_block(search.block, 0), size, np.nan),
-        simd.keep(simd.load_block(search.block, BLOCK), size - BLOCK, np.nan),
-    )
+    raw = block_distances(coordinates, start, search.point, weights, tree.metric, radius)
+    first, second = simd.keep(raw, size, np.nan), simd.fill_block(np.nan)
+    if size > BLOCK:
+        raw = block_distances(coordinates, start + BLOCK, search.point, weights, tree.metric, radius)
+        second = simd.keep(raw, size - BLOCK, np.nan)
     cleared, is_squared = 0, tree.metric not in (metrics.MANHATTAN, metrics.CHEBYSHEV)
     for tenths in range(6, 0, -1):
         share, rest = tenths / 10, 1 - tenths / 10
         inner, outer = share * (share if is_squared else 1) * radius, rest * (rest if is_squared else 1) * radius
-        if (
-            simd.count_bits(simd.at_most(low, inner * _JUST_UNDER) | simd.at_most(high, inner * _JUST_UNDER) << BLOCK)
-            < needed
-        ):
+        core = simd.at_most(first, inner * _JUST_UNDER) | simd.at_most(second, inner * _JUST_UNDER) << BLOCK
+        if simd.count_bits(core) < needed:
             break
-        cleared = simd.at_most(low, outer) | simd.at_most(high, outer) << BLOCK
+        cleared = simd.at_most(first, outer) | simd.at_most(second, outer) << BLOCK
     return cleared
 
 
@@ -116,6 +113,7 @@ def _mean_distance(tree: Tree, search: PointSearch, needed: int, own: int) -> fl
 
 @helper
 def _keep_neighbours(tree: Tree, search: PointSearch, entries: int, kth: float, found: Found) -> tuple[int, int]:
+    """Move the logged points that are as near as the k-th into `found`. Gives where they start and end there."""
     if entries > len(search.copies):  # The log overflowed, so the caller must try again with more room.
         fetch_add(found.sizes, 1, entries)
         return 0, 0
@@ -132,11 +130,8 @@ def _keep_neighbours(tree: Tree, search: PointSearch, entries: int, kth: float, 
             simd.store(search.distances, block, simd.square_root(simd.load_block(search.distances, block)))
         neighbours, copies, distances = found.neighbours[start:], found.copies[start:], found.distances[start:]
         for entry in range(count):
-            neighbours[entry], copies[entry], distance = (
-                search.positions[entry],
-                search.copies[entry],
-                search.distances[entry],
-            )
+            neighbours[entry], copies[entry] = search.positions[entry], search.copies[entry]
+            distance = search.distances[entry]
             distances[entry] = distance if is_euclidean else from_raw(distance, tree.metric)
     return start, start + count
 
@@ -192,22 +187,18 @@ def _visit(
         value, first, last = float(count), 0, 0
         if not counting:
             shared, wants_entries = search.together, goal.measure == NEIGHBOURS
-            if (
-                together
-                and not clears
-                and shared.radii[query] < np.inf
-                and shared.counts[query] * wants_entries < LOG_ROOM
-            ):
+            is_logged = not wants_entries or shared.counts[query] < LOG_ROOM
+            if together and not clears and is_logged and shared.radii[query] < np.inf:
                 kth, entries = take_from_leaf_search(tree, search, home, query, needed, wants_entries)
             else:
                 kth, entries = find_nearest(tree, search, home, listed, needed)
-            value = (
-                _mean_distance(tree, search, needed, goal.own) if goal.measure == MEAN else from_raw(kth, tree.metric)
-            )
+            value = from_raw(kth, tree.metric)
             if goal.measure == NEIGHBOURS:
                 first, last = _keep_neighbours(tree, search, entries, kth, found)
             elif np.isnan(kth):
                 value = np.nan  # Too few points have this one's axes.
+            elif goal.measure == MEAN:
+                value = _mean_distance(tree, search, needed, goal.own)
         packed = fetch_add(found.sizes, 0, copies) if goal.prune else start + query
         for copy in range(copies):
             row = visits.rows[start + query + copy]
@@ -234,7 +225,10 @@ def scan(
     lists: Candidates,
     counter: Ints,
 ) -> None:
-    """With pruning, results are packed. Without it they go in the queries' order or, for NEIGHBOURS, in the visits'."""
+    """Make visits until none is left.
+
+    With pruning, results are packed. Without it they go in the queries' order or, for NEIGHBOURS, in the visits'.
+    """
     stride = 1 + min(len(visits.homes) // 1000, 15)
     for _ in range(0, len(visits.homes), stride):
         first = fetch_add(counter, 0, stride)

@@ -12,6 +12,8 @@ from .kd_tree import END, GROUP, START, Tree
 
 
 class Visits(NamedTuple):
+    """Each visit is a run of the query points, and the node from which their search starts: their home."""
+
     coordinates: Floats
     rows: Ints  # each point's position among the queries
     starts: Ints

@@ -19,6 +19,7 @@ _ROWS_A_CHUNK = 16_384
 
 
 def locator(metric: str) -> Locate | None:
+    """What turns rows into unit vectors for this metric, or None if it needs none."""
     return {"cosine": _directions, "haversine": _on_sphere}.get(metric)
 
 
@@ -42,6 +43,7 @@ def _directions(rows: Rows, weights: Floats | None, threads: int) -> list[Floats
 
 @kernel
 def _normalise(vectors: Floats, size: int, counter: Ints) -> None:
+    """Scale each point to length 1, in place."""
     step = vectors.shape[1]
     for _ in range(0, size, 8 * BLOCK):
         first = fetch_add(counter, 0, 8 * BLOCK)
@@ -60,6 +62,7 @@ def _normalise(vectors: Floats, size: int, counter: Ints) -> None:
 
 
 def _on_sphere(rows: Rows, _: Floats | None, threads: int) -> list[Floats]:
+    """Latitudes and longitudes as points on the unit sphere."""
     if len(rows.columns) < 2:
         return [np.full(rows.size, np.nan)]
     located = np.empty((3, rows.size))

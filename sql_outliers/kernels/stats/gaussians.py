@@ -13,6 +13,8 @@ _LEAST_EIGENVALUE = 1e-12
 _SIGMAS_A_MEAN_DEVIATION = (np.pi / 2) ** 0.5
 _ROWS_A_TASK = 65_536
 
+_Fits = tuple[Ints, Floats, Floats]  # each group's size, scaling and covariance
+
 
 class Gaussians:
     def __init__(self, coordinates: Floats, offsets: Ints, chosen: Mask | None, threads: int) -> None:
@@ -23,10 +25,8 @@ class Gaussians:
             weights[: len(chosen)] = chosen
         self.sizes, self.scalings = np.empty(groups, np.int64), np.empty((groups, 3, axes))
         covariances = np.empty((groups, axes, axes))
-        results = self.sizes, self.scalings, covariances
-        share(
-            min(threads, groups), lambda counter: _fit(coordinates, weights, offsets, *results, new_gaps(axes), counter)
-        )
+        fits = self.sizes, self.scalings, covariances
+        share(min(threads, groups), lambda counter: _fit(coordinates, weights, offsets, fits, new_gaps(axes), counter))
 
         deviations = np.sqrt(np.maximum(np.diagonal(covariances, axis1=1, axis2=2), 0))
         self.constant = deviations <= NO_SPREAD * np.abs(self.scalings[:, ORIGIN] * self.scalings[:, SCALE])
@@ -103,22 +103,15 @@ class Gaussians:
         return expected, deviations, sigmas
 
     def _departs(self, values: Floats, groups: Ints, axis: int) -> Mask:
+        """Which values differ from their group's constant on this axis by more than rounding."""
         means = self.means[groups, axis]
         departs: Mask = self.constant[groups, axis] & (np.abs(values - means) > SAME_VALUE * np.abs(means))
         return departs
 
 
 @kernel
-def _fit(
-    coordinates: Floats,
-    weights: Floats,
-    offsets: Ints,
-    sizes: Ints,
-    scalings: Floats,
-    covariances: Floats,
-    gaps: Floats,
-    counter: Ints,
-) -> None:
+def _fit(coordinates: Floats, weights: Floats, offsets: Ints, fits: _Fits, gaps: Floats, counter: Ints) -> None:
+    sizes, scalings, covariances = fits
     for _ in range(len(sizes)):
         group = fetch_add(counter, 0, 1)
         if group < len(sizes):

@@ -57,6 +57,7 @@ def most_compact_half(rows: Rows, subset_sizes: Ints, threads: int) -> Mask:
 
 @kernel
 def _shuffle(order: Ints, offsets: Ints, random: Ints) -> None:
+    """Shuffle within each group, from the same seed."""
     for group in range(len(offsets) - 1):
         random[0] = 0
         for position in range(offsets[group], offsets[group + 1]):
@@ -141,6 +142,7 @@ def _copy_fit(search: _Search, source: int, target: int) -> None:
 
 @helper
 def _pick_finalists(coordinates: Floats, search: _Search, start: int, end: int, wanted: int) -> None:
+    """Refine many random starts by two steps each, and keep the fits with the smallest determinants."""
     scores = search.log_determinants
     for slot in range(_FINALISTS):
         scores[slot] = np.inf
@@ -165,6 +167,7 @@ def _pick_finalists(coordinates: Floats, search: _Search, start: int, end: int, 
 def _search_groups(
     coordinates: Floats, offsets: Ints, subset_sizes: Ints, order: Ints, chosen: Mask, search: _Search, counter: Ints
 ) -> None:
+    """Mark each group's most compact subset in `chosen`."""
     scores = search.log_determinants
     for _ in range(len(subset_sizes)):
         group = fetch_add(counter, 0, 1)
