@@ -1,5 +1,6 @@
 """A file named on the user's connection gives the command line's answer or an error, and obeys DuckDB's limits."""
 
+import gc
 import json
 
 import duckdb
@@ -98,6 +99,17 @@ def test_duckdbs_search_path_finds_a_file(tmp_path):
     (path := tmp_path / "t.csv").write_text(FILES["title.csv"])
     con = sql_outliers.connect().execute(f"SET file_search_path = '{tmp_path}'")
     assert in_sql(con, "t.csv") == sql_outliers.detect(con, "t.csv").fetchall() == sql_outliers.detect(path).fetchall()
+
+
+def test_a_file_is_not_guessed_at_once_the_registered_connection_is_closed(tmp_path):
+    (path := tmp_path / "t.csv").write_text(FILES["title.csv"])
+    first, con = sql_outliers.connect(tmp_path / "db"), duckdb.connect(tmp_path / "db")
+    first.close()
+    del first
+    gc.collect()
+    with pytest.raises(duckdb.Error, match=r"Call register\(con\)"):
+        in_sql(con, path)
+    assert in_sql(sql_outliers.register(con), path) == sql_outliers.detect(path).fetchall()
 
 
 def test_a_table_hides_a_file_of_its_name(con, tmp_path, monkeypatch):

@@ -14,6 +14,7 @@ from ...errors import OutlierError
 from ...planner.call import check_call
 from ...planner.quoting import literal
 from ...runtime.interrupts import expect_call
+from .files.named_in_sql import refuse_unread_file
 from .routes import Sources, plan_statement
 from .settings import Settings, read_settings
 from .sources import find_source
@@ -64,6 +65,8 @@ def _sources(database: str, call: Call, settings: Settings) -> Sources:
                 with suppress(duckdb.Error):  # The configuration may be locked.
                     cursor.execute(f"SET {setting} = {literal(value)}")
         return {role: find_source(cursor, name, {}) for role, name in call.tables.items()}
+    for name in call.tables.values():
+        refuse_unread_file(name)
     return {}
 
 

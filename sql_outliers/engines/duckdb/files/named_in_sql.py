@@ -2,6 +2,7 @@
 
 import re
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +59,15 @@ def find_file(con: Any, name: str) -> Table | None:
     return Table(f"({query})")
 
 
+def refuse_unread_file(name: str) -> None:
+    """For a planner with no connection to read by. DuckDB's own guesses could give another answer."""
+    ending = _FILE_NAME.search(".".join(name_parts(name)))
+    if ending and ending["format"].lower() != "parquet" and "://" not in name:
+        raise OutlierError(
+            f"Reading {name} needs a registered connection that is open. Call register(con) on this one."
+        )
+
+
 def permitted_files(con: Any, pattern: str) -> list[tuple[str, int]]:
     """Their paths and sizes. DuckDB opens each, so it raises an error for any that its settings put out of reach."""
     return sorted(con.sql(f"SELECT filename, size FROM read_blob({literal(pattern)})").fetchall())
@@ -72,6 +82,8 @@ def _is_table(con: Any, name: str) -> bool:
 
 def _query_for_text(cursor: Any, paths: list[Path], name: str) -> str:
     files = [TextFile(path, name if len(paths) == 1 else str(path), Settings()) for path in paths]
+    with suppress(duckdb.Error):  # The configuration may be locked.
+        cursor.execute("SET enable_progress_bar = false")
     try:
         with text_rows(cursor, files, name, Settings()) as rows:
             in_place = rows.in_place
