@@ -30,6 +30,7 @@ def detect(
     threshold: float | None = 8.0,
     reference: object = ...,
     all_rows: bool | None = False,
+    exclude: _Names | None = (),
     group_by: _Names | None = (),
     order_by: _Names | None = (),
     **file_options: Unpack[_FileOptions],
@@ -235,10 +236,38 @@ def drift(
     """A verdict on each column of a new batch, by how much the reference's own batches vary. The inputs are a
     connection, which a data frame or a file does not need, source, reference."""
 
+def problems(
+    *inputs: object,
+    source: object = ...,
+    columns: _Names | None = (),
+    threshold: float | None = 8.0,
+    reference: object = ...,
+    exclude: _Names | None = (),
+    group_by: _Names | None = (),
+    order_by: _Names | None = (),
+    **file_options: Unpack[_FileOptions],
+) -> Result:
+    """What is wrong with a table: one row for each cause, with the SQL that selects its rows. The inputs are a
+    connection, which a data frame or a file does not need, source, columns."""
+
+def rules(
+    *inputs: object,
+    source: object = ...,
+    columns: _Names | None = (),
+    reference: object = ...,
+    exclude: _Names | None = (),
+    group_by: _Names | None = (),
+    order_by: _Names | None = (),
+    **file_options: Unpack[_FileOptions],
+) -> Result:
+    """What holds in a table, as SQL conditions that its good rows meet. The inputs are a connection, which a data
+    frame or a file does not need, source, columns."""
+
 def profile(
     *inputs: object,
     source: object = ...,
     columns: _Names | None = (),
+    exclude: _Names | None = (),
     group_by: _Names | None = (),
     order_by: _Names | None = (),
     **file_options: Unpack[_FileOptions],

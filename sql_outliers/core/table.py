@@ -1,6 +1,7 @@
 """A whole table as arrays."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -21,6 +22,19 @@ class Column(NamedTuple):
     mismatch: str = ""  # how the source and the reference disagree about it
     strays: Mapping[int, str] = {}  # by row, the text among numbers that were stored as text
     doubt: str = ""  # why such numbers cannot be trusted
+    text: "Column | None" = None  # how numbers or times that were read from text are stored
+    has_nan: bool = False  # whether some of its missing values are NaN, and not NULL
+
+    def part(self, rows: slice) -> "Column":
+        """Only these rows, and the labels that they use."""
+        strays = {row - rows.start: text for row, text in self.strays.items() if rows.start <= row < rows.stop}
+        part = self._replace(values=self.values[rows], strays=strays, text=self.text and self.text.part(rows))
+        if self.kind != "text":
+            return part
+        codes = part.label_codes()
+        is_used = np.bincount(codes, minlength=len(self.labels) + 1)[:-1] > 0
+        renumbered = np.append(np.cumsum(is_used) - 1, np.nan)
+        return part._replace(values=renumbered[codes], labels=list(compress(self.labels, is_used)))
 
     def label_codes(self) -> Ints:
         """For text: each row's index into `labels`, or one past the last where it is missing."""

@@ -35,4 +35,6 @@ def as_numbers(column: Column) -> Column:
     if has_codes or counts[is_number].sum() <= _NUMBERS_TO_A_STRAY * len(strays):
         return column
     unread = {row: column.labels[codes[row]] for row in strays.tolist()}
-    return column._replace(kind="number", type="DOUBLE", values=values, labels=(), strays=unread, doubt=doubt)
+    return column._replace(
+        kind="number", type="DOUBLE", values=values, labels=(), strays=unread, doubt=doubt, text=column
+    )

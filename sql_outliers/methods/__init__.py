@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..core.call import Call
 from .choose_d import ChooseD
-from .detect import Detect, Profile
+from .detect import Detect, Problems, Profile, Rules
 from .distance import Cells, Distance, Pairs
 from .drift import Drift
 from .esd import Esd
@@ -41,6 +41,8 @@ _FUNCTIONS: tuple[type[Call], ...] = (
     IForest,
     Series,
     Drift,
+    Problems,
+    Rules,
     Profile,
     Pairs,
     Cells,

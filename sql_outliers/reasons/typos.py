@@ -5,8 +5,12 @@ from typing import Any
 import numpy as np
 
 from ..kernels.arrays import Floats, Mask
-from ..methods.detect.measure import DECIMAL_SHIFTS, SENTINELS
 from . import display
+
+_NINES = [10.0**digits - 1 + decimals for digits in range(3, 10) for decimals in (0, 0.9, 0.99)]
+SENTINELS = np.array([*_NINES, *np.negative(_NINES), -99, -99.9, -99.99, -32768, 32767, 65535, 2**31 - 1, -(2**31)])
+DECIMAL_SHIFTS = 10.0 ** np.array([-1, 1, -2, 2, -3, 3])  # What a misplaced point multiplies a value by.
+SENTINEL = "sentinel"
 
 _PLACES = 10.0 ** np.arange(9)
 _SLIPS = np.array(["sign"] + ["extra digit"] * len(_PLACES) + ["decimal point"] * len(DECIMAL_SHIFTS), object)
@@ -14,7 +18,21 @@ _SLIPS = np.array(["sign"] + ["extra digit"] * len(_PLACES) + ["decimal point"] 
 
 def typing_errors(values: Floats, expected: Floats, low: Floats, high: Floats) -> np.ndarray:
     """For each value outside its range, a clause that starts with "; ", or else an empty one."""
-    hints = np.full(len(values), "", object)
+    return hints(*likely_slips(values, expected, low, high))
+
+
+def hints(slips: np.ndarray, fixed: Floats) -> np.ndarray:
+    """The clause for each slip, and the value that undoes it."""
+    clauses, edited = np.full(len(slips), "", object), np.flatnonzero(~np.isnan(fixed))
+    shown = display.numbers(fixed[edited], np.abs(fixed[edited]) / 1e6)
+    clauses[edited] = display.sentences("; {fixed} would fit ({slip}?)", len(edited), fixed=shown, slip=slips[edited])
+    clauses[slips == SENTINEL] = "; it may stand for a missing value (sentinel?)"
+    return clauses
+
+
+def likely_slips(values: Floats, expected: Floats, low: Floats, high: Floats) -> tuple[np.ndarray, Floats]:
+    """For each value outside its range, the name of a slip or an empty one, and the value that was meant or NaN."""
+    slips, fixed = np.full(len(values), "", object), np.full(len(values), np.nan)
     with np.errstate(all="ignore"):
         # A side that was not tested is no reason to believe any value there.
         low, high = (
@@ -28,15 +46,15 @@ def typing_errors(values: Floats, expected: Floats, low: Floats, high: Floats) -
         suspects = np.flatnonzero(any_edit | whole | (np.abs(values + expected) < (high - low) / 4))
         if len(suspects):
             columns: list[Any] = [part[suspects, None] for part in (values, expected, low, high, far, any_edit, whole)]
-            hints[suspects] = _best_edit(*columns)
+            slips[suspects], fixed[suspects] = _best_edit(*columns)
     is_sentinel = np.isin(values, SENTINELS) | ((values == -1) & (expected > 0))
-    hints[is_sentinel] = "; it may stand for a missing value (sentinel?)"
-    return hints
+    slips[is_sentinel], fixed[is_sentinel] = SENTINEL, np.nan
+    return slips, fixed
 
 
 def _best_edit(
     values: Floats, expected: Floats, low: Floats, high: Floats, far: Mask, any_edit: Mask, whole: Mask
-) -> np.ndarray:
+) -> tuple[np.ndarray, Floats]:
     """Each argument is a column. Of the edits that fit, the one nearest to what was expected wins."""
     size = np.abs(values)
     dropped = np.sign(values) * (size // (10 * _PLACES) * _PLACES + size % _PLACES)
@@ -58,8 +76,5 @@ def _best_edit(
     likely = (edits >= low) & (edits <= high) & (far | (misses <= np.fmax(high - expected, expected - low) / 2))
     # Whole numbers are seldom typed with a point, and others have few digits before it to get wrong.
     misses *= np.where(np.where(whole, edits != np.round(edits), _SLIPS == "extra digit"), 3, 1)
-    best, fits = np.where(likely, misses, np.inf).argmin(axis=1), np.flatnonzero(likely.any(axis=1))
-    fixed, hints = edits[fits, best[fits]], np.full(len(values), "", object)
-    fields = {"fixed": display.numbers(fixed, np.abs(fixed) / 1e6), "slip": _SLIPS[best[fits]]}
-    hints[fits] = display.sentences("; {fixed} would fit ({slip}?)", len(fits), **fields)
-    return hints
+    best, fits = np.where(likely, misses, np.inf).argmin(axis=1), likely.any(axis=1)
+    return np.where(fits, _SLIPS[best], ""), np.where(fits, edits[np.arange(len(edits)), best], np.nan)

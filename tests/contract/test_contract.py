@@ -59,6 +59,13 @@ def same(rows):
     return [score and pytest.approx(score, rel=1e-9) for score in by_id(rows)]
 
 
+def nearly(rows):
+    return [
+        {name: pytest.approx(value) if isinstance(value, float) else value for name, value in row.items()}
+        for row in rows
+    ]
+
+
 def test_the_result_has_the_sources_columns_then_its_own(con, run):
     store(con, x=VALUES)
     [row] = run()
@@ -235,7 +242,7 @@ def test_no_step_hides_a_table(con, form, run, name):
 def test_calls_chain(con, form, run):
     store(con, x=VALUES)
     con.execute("CREATE TABLE first AS FROM outlier.mad(t, 'x', all_rows := true)")
-    assert run("first") == [pytest.approx(row) for row in run()]
+    assert run("first") == nearly(run())
 
 
 @on("duckdb", "reread", "spooled")
@@ -252,6 +259,6 @@ def test_a_source_that_changes_between_reads_is_read_once(con, form, run):
 def test_python_gives_the_same_rows_and_the_counts(con, form, run):
     store(con, x=[*VALUES, None, None])
     result = getattr(sql_outliers, form[0])(con, "t", "x", **form[1])
-    assert result.arrow().to_pylist() == [pytest.approx(row) for row in run()]
+    assert result.arrow().to_pylist() == nearly(run())
     assert (result.judged, result.unjudged) == (41, 2)
     assert query(con, sql_outliers.sql(form[0], "t", "x", **form[1]))[0]["x"] == 120

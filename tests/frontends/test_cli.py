@@ -68,9 +68,10 @@ def test_a_file_alone_runs_detect_and_fits_the_terminal():
     subprocess.run(command, stdout=theirs, env={**os.environ, "COLUMNS": "90"}, check=True)
     *table, counts, columns = os.read(ours, 10_000).decode().splitlines()
     assert max(map(len, table)) <= 90
-    assert "wind_speed 1048.36058" in table[1]
+    assert "wind_speed is far outside its usual range" in table[1]
+    assert "wind_speed 1048.36058" in table[table.index("") + 2]
     assert counts.startswith("2 outliers in 26,115 rows judged.")
-    assert "skipped year (calendar part)" in columns
+    assert columns == "Checked 15 of 15 columns."
 
 
 def test_json_is_valid_and_csv_runs_no_formula():

@@ -38,7 +38,7 @@ def test_it_shows_findings_pictures_and_a_command_that_repeats_them(browser, tmp
     browser.get((tmp_path / "r.html").as_uri())
     assert texts(browser, "mark")[0] == "1048.36058"
     assert texts(browser, "h3")[0].startswith("1. wind_speed")
-    assert any(row.startswith("year skipped") for row in texts(browser, ".columns tr"))
+    assert any(row.startswith("year checked") for row in texts(browser, ".columns tr"))
     widths = browser.execute_script("return [...document.images].map(image => image.naturalWidth)")
     assert len(widths) == len(texts(browser, "h3"))
     assert min(widths) > 600

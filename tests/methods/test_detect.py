@@ -111,17 +111,21 @@ def test_a_sentinel_in_many_rows_is_one_problem(con, boxes, sentinel):
     rows = detect(con)
     assert by_id(rows, "id") == list(range(300))
     assert set(column(rows, "outlier_problem")) == {f"width {sentinel}"}
-    assert rows[0]["outlier_reason"].endswith("(sentinel?); 300 rows have this problem")
+    assert (
+        rows[0]["outlier_reason"]
+        == f"width {sentinel} is a placeholder for a missing value; 300 rows have this problem"
+    )
 
 
-def test_the_command_line_folds_a_repeated_problem(con, boxes, tmp_path):
+def test_the_command_line_leads_with_the_problems_and_folds_their_rows(con, boxes, tmp_path):
     boxes["width"][:300] = 9999
     store(con, **boxes)
     con.table("t").write_csv(str(tmp_path / "t.csv"))
     done = subprocess.run(
         [sys.executable, "-m", "sql_outliers", "detect", tmp_path / "t.csv"], capture_output=True, text=True
     )
-    assert len(done.stdout.splitlines()) == 4
+    lines = done.stdout.splitlines()
+    assert (len(lines), lines[1]) == (7, "300   width 9999 is a placeholder for a missing value")
     assert "300 outliers in 2,000 rows judged. 299 that repeat" in done.stdout
 
 
@@ -172,7 +176,7 @@ def test_columns_overrides_a_role(con):
 
 
 def test_nothing_to_check_says_why_for_each_column(con):
-    store(con, five=[5] * 30, nick=[f"n{index}" for index in range(30)])
+    store(con, five=[5] * 30, nick=["n" * length for length in range(1, 31)])
     with pytest.raises(
         duckdb.InvalidInputException, match=r"(?s)five \(constant\).*nick \(identifier\).*id \(identifier\)"
     ):
@@ -238,12 +242,64 @@ def test_penguins(con, data):
     assert (len(result), result.judged, result.unjudged) == (0, 342, 2)
 
 
+def test_exclude(con, boxes):
+    boxes["weight"][7] *= 10
+    store(con, **boxes)
+    assert detect(con, exclude=["WEIGHT"]) == []
+    assert roles(con, exclude="weight")["weight"] == "other"
+    with pytest.raises(duckdb.Error, match="wieght"):
+        detect(con, exclude="wieght")
+    with pytest.raises(duckdb.InvalidInputException, match="'grade' is in both exclude and group_by"):
+        detect(con, exclude="grade", group_by="grade")
+
+
+def test_a_column_that_a_batch_left_empty_is_a_problem(con, boxes):
+    store(con, "r", **boxes)
+    con.execute("CREATE TABLE t AS SELECT * REPLACE (NULL::DOUBLE AS price) FROM r LIMIT 50")
+    [line] = call(con, "problems", "t", None, reference="r")
+    assert (line["column_name"], line["kind"], line["rows"]) == ("price", "empty_column", 50)
+
+
+def business(data, name):
+    return data / "business" / f"{name}.parquet"
+
+
+def test_taxi_trips(con, data):
+    rows = detect(con, business(data, "taxi_trips"))
+    long = [row for row in rows if (row["tpep_dropoff_datetime"] - row["tpep_pickup_datetime"]).total_seconds() > 72e3]
+    assert column(long, "outlier_column") == ["tpep_dropoff_datetime"] * 20
+    assert [row["outlier_column"] for row in rows if row["fare_amount"] < 0] == ["fare_amount"] * 10
+    assert len(rows) <= 200
+
+
+def test_house_sales(con, data):
+    con.execute("CREATE TABLE t AS FROM read_parquet(?)", [str(business(data, "house_sales"))])
+    rows = detect(con)
+    assert 33 in column(rows[:5], "bedrooms")
+    assert [row["bedrooms"] for row in rows if row["outlier_column"] == "bedrooms"] == [33]
+    con.execute("UPDATE t SET sqft_living = sqft_living + 1000 WHERE rowid % 4000 = 3999")
+    [line] = [line for line in call(con, "problems", "t", None) if line["kind"] == "arithmetic"]
+    assert (line["column_name"], line["rows"]) == ("sqft_living", 5)
+
+
+def test_air_quality(con, data):
+    lines = call(con, "problems", business(data, "air_quality"), None)
+    assert sum(line["kind"] == "placeholder" and "-200" in line["description"] for line in lines) == 13
+
+
+def test_retail(con, data):
+    lines = call(con, "problems", business(data, "retail"), None)
+    sizes = {(line["column_name"], line["kind"]): line["rows"] for line in lines}
+    assert (sizes["UnitPrice", "placeholder"], sizes[None, "duplicate_rows"]) == (273, 500)
+    assert not any("InvoiceNo" in line["description"] for line in lines if line["column_name"] == "Quantity")
+
+
 @pytest.mark.parametrize("connect", [duckdb.connect, sqlite3.connect])
 def test_a_result_carries_its_profile_and_needs_no_second_read(connect):
     con = connect(":memory:")
     con.execute("CREATE TABLE t (x DOUBLE, unit TEXT)")
     con.executemany("INSERT INTO t VALUES (?, 'kg')", np.random.default_rng(0).normal(size=(50, 1)).tolist())
     wanted, result = sql_outliers.profile(con, "t").fetchall(), sql_outliers.detect(con, "t")
-    assert uses_of(sql_outliers.detect(con, "t", all_rows=True)) == wanted
+    assert [use[:3] for use in uses_of(sql_outliers.detect(con, "t", all_rows=True))] == wanted
     con.close()
-    assert uses_of(result) == wanted
+    assert [use[:3] for use in uses_of(result)] == wanted

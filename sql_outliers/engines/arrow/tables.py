@@ -55,12 +55,9 @@ def _column(name: str, parts: list[pa.Array | None], sizes: list[int], order: In
 def _read_column(name: str, reading: Reading, arrays: list[pa.Array]) -> Column:
     kind, type_name, read = reading
     if read and kind != "text":
-        return Column(
-            name,
-            kind,
-            type_name,
-            convert.joined(arrays, lambda chunk: (reading_of(chunk.type).read or read)(chunk), float),
-        )
+        values = convert.joined(arrays, lambda chunk: (reading_of(chunk.type).read or read)(chunk), float)
+        has_nan = np.count_nonzero(np.isnan(values)) > sum(array.null_count for array in arrays)
+        return Column(name, kind, type_name, values, has_nan=has_nan)
     if kind == "other":
         return Column(name, kind, type_name, np.zeros(sum(map(len, arrays))))
     dictionaries: list[pa.Array] = []

@@ -10,8 +10,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ...errors import OutlierError
+from ...methods.detect.account import Account
 from ..api.result import Result
 from ..output.formats import WRITERS
+from ..output.roles import problem_list
 from ..output.terminal import as_table, inert, print_note
 from .parameters import FORMAT
 
@@ -36,7 +38,8 @@ class Destination:
         """`chosen` are the columns that the user named."""
         if self.format == "table":
             width = shutil.get_terminal_size().columns if sys.stdout.isatty() and not self.path else None
-            self.write_text(as_table(result, width, chosen) + f"{inert(remark)}\n" * bool(remark))
+            problems = problem_list(result, width) if isinstance(result.account, Account) else ""
+            self.write_text(problems + as_table(result, width, chosen) + (f"{inert(remark)}\n" if remark else ""))
             return
         with self._draft() as draft:
             WRITERS[self.format](result.arrow(), draft)

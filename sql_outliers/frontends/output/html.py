@@ -14,7 +14,7 @@ NOTEBOOK_ROWS = 20
 
 _LONGEST_CELL = 300
 # The reason says what these hold.
-_LEFT_OUT = {"outlier_column", "outlier_expected", "outlier_low", "outlier_high", "outlier_problem"}
+_LEFT_OUT = {"outlier_column", "outlier_expected", "outlier_low", "outlier_high", "outlier_problem", "outlier_findings"}
 
 
 class _Column(NamedTuple):

@@ -31,9 +31,8 @@ def as_table(result: "ResultRows", width: int | None, chosen: Sequence[str] = ()
     values = {name: [row[index] for row in rows] for index, name in enumerate(result.columns)}
     summary = result.summary() + f" The first {len(rows):,} are shown." * (len(rows) < len(result))
     if "is_outlier" not in values or not HEADINGS.keys() <= values.keys():
-        return _drawn({name: name for name in values}, values, width, set(values)) + f"{summary}\n" * (
-            len(rows) < len(result)
-        )
+        table = _drawn({name: name for name in values}, values, width, set(values))
+        return f"{table}{summary}\n" if len(rows) < len(result) else table
     all_flagged = all(values["is_outlier"])
     if "outlier_problem" in values and all_flagged and result.judged is not None and most_rows is None:
         values = _first_of_each_problem(values)
@@ -50,6 +49,10 @@ def as_table(result: "ResultRows", width: int | None, chosen: Sequence[str] = ()
         summary += f" {len(own) - len(shown)} of {len(own)} columns did not fit."
     headings = {name: HEADINGS.get(name, name) for name in (*verdict, *shown, "outlier_reason")}
     return _drawn(headings, values, width, {"outlier_reason"}) + f"{summary}\n"
+
+
+def as_columns(values: Values, width: int | None, wrapping: str) -> str:
+    return _drawn({name: name for name in values}, values, width, {wrapping})
 
 
 def _first_of_each_problem(values: Values) -> Values:

@@ -4,7 +4,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from ..output.roles import uses_of
+from ...methods.detect.roles import MEASURE, TIME
+from ..output.roles import account_of, uses_of
 from .histogram import histogram
 from .pair import best_pair
 from .scatter import scatter
@@ -15,15 +16,25 @@ _NUMBER_TESTS = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal,
 
 
 def drawable_measures(subject: Subject) -> list[str]:
-    measures = (subject.name(use.column) for use in uses_of(subject.result) if use.is_measure)
+    measures = (subject.name(use.column_name) for use in uses_of(subject.result) if use.role == MEASURE)
     return [name for name in measures if any(test(subject.outliers[name].type) for test in _NUMBER_TESTS)]
 
 
 def blamed_column(subject: Subject, name: str, is_short: bool = False) -> Any:
     """Against time if that is how these rows were found, and else against the measure that shows them best."""
-    reasons = subject.outliers["outlier_reason"].to_pylist()
-    times = [subject.name(use.column) for use in uses_of(subject.result) if use.is_timeline]
-    if times and 2 * sum("before and after" in reason for reason in reasons) > len(reasons):
+    times = [
+        subject.name(use.column_name) for use in uses_of(subject.result) if use.role == TIME and "time" in use.informs
+    ]
+    if times and _is_best_seen_in_time(subject, name):
         return scatter(subject, [times[0], name], subject.sample([times[0], name]), is_short)
     measures = drawable_measures(subject)
     return scatter(subject, *best_pair(subject, measures, name), is_short) if measures[1:] else histogram(subject, name)
+
+
+def _is_best_seen_in_time(subject: Subject, name: str) -> bool:
+    """A value outside the range of a smooth column is a spike too."""
+    uses, problems = account_of(subject.result)
+    is_smooth = any(use.column_name == name and "time" in use.checks for use in uses)
+    own = [problem for problem in problems if problem.column_name == name]
+    spikes = sum(problem.rows for problem in own if problem.kind in ("time", "range"))
+    return is_smooth and 2 * spikes > sum(problem.rows for problem in own)

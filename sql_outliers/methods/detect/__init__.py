@@ -1,7 +1,11 @@
-"""The judgement, for a user who does not want to choose a method; and the account of what it chose."""
+"""The judgement, for a user who does not want to choose a method; its causes, its rules, and what it chose.
 
+model.py fits the checks in checks/ on a baseline and scores rows with them. results/ makes each function's answer.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ...core.call import option
 from ...core.kinds import TableCall
@@ -12,6 +16,13 @@ from ...errors import OutlierError
 if TYPE_CHECKING:
     from ...core.outcome import Context, Outcome
     from ...core.table import Table
+    from .baseline import Choices
+
+_THRESHOLD = amount("threshold", "Flag rows whose worst cell is more sigmas off than this.", 8.0)
+
+
+def _texts(*names: str) -> tuple[ResultColumn, ...]:
+    return tuple(ResultColumn(name, "text") for name in names)
 
 
 @dataclass(frozen=True)
@@ -21,12 +32,30 @@ class Steered(TableCall):
     columns: tuple[str, ...] = option(
         COLUMNS.but(required=False, help="The columns to check, in place of those that it would choose.")
     )
+    exclude: tuple[str, ...] = option(names("exclude", "The columns to leave alone."))
     group_by: tuple[str, ...] = option(
         names("group_by", "The categories to compare rows within, in place of those that it would choose.")
     )
     order_by: tuple[str, ...] = option(
         names("order_by", "The columns that put rows in time order, in place of those that it would choose.")
     )
+
+    def __post_init__(self) -> None:
+        excluded = {name.lower() for name in self.exclude}
+        for use in ("columns", "group_by", "order_by"):
+            for name in getattr(self, use):
+                if name.lower() in excluded:
+                    raise OutlierError(f"{name!r} is in both exclude and {use}. Leave it out of one of them.")
+
+    @property
+    def choices(self) -> "Choices":
+        from .baseline import Choices
+
+        return Choices(self.columns, self.exclude, self.group_by, self.order_by)
+
+    def by_column(self, lines: Sequence[Any]) -> list[list[Any]]:
+        """The result, from records that have its columns as fields."""
+        return [[getattr(line, column.name) for line in lines] for column in self.result_columns]
 
 
 @dataclass(frozen=True)
@@ -35,23 +64,74 @@ class Detect(Steered):
     summary = "The likely errors in a table, with the wrong cell and what it should be. It needs no options."
     example = "FROM outlier.detect('weather')"
     judges_rows = True
-    result_columns = (*FINDINGS, ResultColumn("outlier_problem", "text"))
+    result_columns = (
+        *FINDINGS,
+        ResultColumn("outlier_problem", "text"),
+        ResultColumn(
+            "outlier_findings",
+            (*_texts("column_name", "kind", "value", "expected", "suggestion"), ResultColumn("score", "double")),
+        ),
+    )
 
-    threshold: float = option(amount("threshold", "Flag rows whose worst cell is more sigmas off than this.", 8.0))
+    threshold: float = option(_THRESHOLD)
     reference: str | None = option(REFERENCE)
     all_rows: bool = option(ALL_ROWS)
 
-    def __post_init__(self) -> None:
-        if self.reference and self.order_by:
-            raise OutlierError(
-                "order_by compares a row with its own batch, and reference with another. Give one of them."
-            )
-
     def answer(self, table: "Table", context: "Context") -> "Outcome":
         from ...core.judge_table import judge_table
-        from .findings import find_errors
+        from .results.flagged import errors_of
+        from .run import run
 
-        return judge_table(find_errors(table, self, context.threads), self.threshold, self.all_rows)
+        found = errors_of(run(table, self.choices, self.threshold, self.all_rows, context.threads))
+        return judge_table(found, self.threshold, self.all_rows)
+
+
+@dataclass(frozen=True)
+class Problems(Steered):
+    name = "problems"
+    summary = "What is wrong with a table: one row for each cause, with the SQL that selects its rows."
+    example = "FROM outlier.problems('weather')"
+    result_columns = (
+        *_texts("column_name", "kind"),
+        ResultColumn("rows", "integer"),
+        ResultColumn("share", "double"),
+        ResultColumn("score", "double"),
+        *_texts("description", "condition"),
+    )
+
+    threshold: float = option(_THRESHOLD)
+    reference: str | None = option(REFERENCE)
+
+    def answer(self, table: "Table", context: "Context") -> "Outcome":
+        from ...core.outcome import Outcome
+        from .results.problems import problems_of
+        from .run import run
+
+        lines = problems_of(run(table, self.choices, self.threshold, threads=context.threads), context.dialect)
+        return Outcome(self.by_column(lines))
+
+
+@dataclass(frozen=True)
+class Rules(Steered):
+    name = "rules"
+    summary = "What holds in a table, as SQL conditions that its good rows meet."
+    example = "FROM outlier.rules('weather')"
+    result_columns = (
+        *_texts("column_name", "kind", "description", "condition"),
+        ResultColumn("rows", "integer"),
+        ResultColumn("exceptions", "integer"),
+    )
+
+    reference: str | None = option(REFERENCE.but(help="Learn the rules from this table, and count the source's rows."))
+
+    def answer(self, table: "Table", context: "Context") -> "Outcome":
+        from ...core.outcome import Outcome
+        from .model import fit
+        from .results.rules import rules_of
+        from .run import prepare
+
+        baseline, source = prepare(table, self.choices, context.threads)
+        return Outcome(self.by_column(rules_of(fit(baseline), source, context.dialect)))
 
 
 @dataclass(frozen=True)
@@ -59,10 +139,13 @@ class Profile(Steered):
     name = "profile"
     summary = "Each column's role in detect, and why."
     example = "FROM outlier.profile('weather')"
-    result_columns = tuple(ResultColumn(name, "text") for name in ("column_name", "role", "reason"))
+    result_columns = _texts("column_name", "role", "reason")
 
     def answer(self, table: "Table", context: "Context") -> "Outcome":
         from ...core.outcome import Outcome
-        from .profile import describe_columns
+        from .model import fit
+        from .results.profile import uses_of
+        from .run import prepare
 
-        return Outcome(list(zip(*describe_columns(table, self), strict=True)))
+        baseline, _ = prepare(table, self.choices, context.threads)
+        return Outcome(self.by_column(uses_of(fit(baseline))))

@@ -1,60 +1,53 @@
-"""Scores a whole table."""
+"""Fits a model for one call, and scores its source."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ...core.table import Column, Table
-from ...kernels.arrays import Floats, Ints
-from ...runtime.threads import for_each
-from .cells import CERTAIN, Cells
-from .plan import Plan
-from .spelling import misspellings
-
-_CELLS_AT_ONCE = 100_000
-
-
-class Misspelling(NamedTuple):
-    column: Column
-    rows: Ints
-    meant: dict[int, int]  # by label
-    counts: Ints  # of each label in the baseline
+from ...core.table import Table
+from ...kernels.arrays import Ints
+from ...reasons import wording
+from .baseline import Baseline, Choices
+from .model import Model, Verdicts, fit
+from .review import Review
+from .rows import Rows, split
 
 
-class Detection(NamedTuple):
-    """Scores are for the source's rows, with NaN where there was nothing to judge."""
+class Run(NamedTuple):
+    model: Model
+    source: Rows
+    verdicts: Verdicts
+    threshold: float
+    choices: Choices
+    has_reference: bool
 
-    cells: Cells | None
-    number_scores: Floats
-    text_scores: Floats
-    misspellings: list[Misspelling]
-    strays: list[tuple[Column, int]]  # text in a row of a measure
+    def skip_reasons(self, at: Ints) -> list[str]:
+        """Why each of these rows was not judged."""
+        model = self.model
+        if not model.essentials:
+            skipped = "".join(f"\n  {name} ({role.name}): {role.why}" for name, role in model.roles.items())
+            return [f"there is no column to check. Name one in columns, if its role is wrong:{skipped}"] * len(at)
+        reasons = wording.skip_reasons(len(model.essentials), bool(model.groups.names), self.has_reference, "", "")
+        is_new = model.groups.of(self.source)[at] < 0
+        return list(np.where(is_new, reasons.no_reference, reasons.all_missing).tolist())
 
 
-def detect(table: Table, plan: Plan, threads: int) -> Detection:
-    first, size = table.source.start, table.source.stop - table.source.start
-    number_scores, text_scores = np.full((2, size), np.nan)
-    cells = Cells(table, plan) if plan.measures else None
-    if cells:
-        step = max(_CELLS_AT_ONCE // len(plan.measures), 2000)
+def prepare(table: Table, choices: Choices, threads: int) -> tuple[Baseline, Rows]:
+    """The baseline and the source, which are the same rows unless there is a reference."""
+    choices = Choices(*([table.column(name).name for name in names] for names in choices))
+    baseline_columns, source_columns = split(table)
+    baseline_size, source_size = (rows.stop - rows.start for rows in (table.baseline, table.source))
+    baseline = Baseline(baseline_columns, baseline_size, choices, table.has_reference, threads)
+    return baseline, Rows(source_columns, source_size, threads) if table.has_reference else baseline
 
-        def score(start: int) -> None:
-            rows, best = slice(first + start, first + min(start + step, size)), number_scores[start : start + step]
-            for sigmas in cells.sigmas(cells.values(rows), rows).values():
-                np.fmax(best, np.fmax.reduce(sigmas, axis=1), out=best)
 
-        for_each(threads, range(0, size, step), score)
-    found = []
-    for column in plan.spelt:
-        codes = column.label_codes()
-        counts = np.bincount(codes[table.baseline], minlength=len(column.labels) + 1)[:-1]
-        meant, by_label = misspellings(column.labels, counts), np.append(np.zeros(len(counts)), np.nan)
-        for label, common in meant.items():
-            by_label[label] = CERTAIN + np.log10(counts[common] / max(counts[label], 1))
-        scores = by_label[codes[table.source]]
-        # A label that is spelt right does not vouch for numbers that could not be judged.
-        np.fmax(text_scores, np.where(scores > 0, scores, np.nan) if cells else scores, out=text_scores)
-        found.append(Misspelling(column, np.flatnonzero(scores > 0), meant, counts))
-    strays = [(column, row - first) for column in plan.measures for row in column.strays if row >= first]
-    text_scores[[row for _, row in strays]] = CERTAIN
-    return Detection(cells, number_scores, text_scores, found, strays)
+def run(table: Table, choices: Choices, threshold: float, all_rows: bool = False, threads: int = 1) -> Run:
+    baseline, source = prepare(table, choices, threads)
+    if table.has_reference:
+        model = fit(baseline)
+        verdicts = model.score(source, threshold, all_rows)
+    else:
+        review = Review(baseline, threshold, all_rows)
+        model = fit(baseline, review)
+        verdicts = model.verdicts(review)
+    return Run(model, source, verdicts, threshold, baseline.choices, table.has_reference)

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.table import Column, Table, canonical_sample, levels_of, row_hashes, value_of
+from ...core.table import Column, Table, levels_of, value_of
 from ...errors import OutlierError
 from ...kernels.arrays import Floats
 from ..detect.roles import role_of
+from ..detect.stats.tally import Tally
 from .measures import (
     DISTANCE,
     MISSING,
@@ -42,7 +43,6 @@ class _Verdict(NamedTuple):
 def compare_batches(table: Table, batch_by: Sequence[str], chosen: Sequence[str]) -> list[_Verdict]:
     keys = [table.column(name) for name in batch_by]
     batches, labels = _batches(table, keys)
-    sample = canonical_sample(row_hashes([column for column in table.columns if column.kind != "text"], table.baseline))
     rows = list(_judge(None, Measurement(ROW_COUNT, batches.sizes.astype(float), batches.sizes), batches, labels))
     for column in map(table.column, chosen) if chosen else table.columns:
         if any(column is key for key in keys):
@@ -53,7 +53,8 @@ def compare_batches(table: Table, batch_by: Sequence[str], chosen: Sequence[str]
                 for label in labels
             ]
             continue
-        for measurement in measure_column(column, role_of(column, table.baseline, sample).name, batches):
+        role = role_of(column, Tally.of(column.values[table.baseline]))
+        for measurement in measure_column(column, role.name, batches):
             rows += _judge(column, measurement, batches, labels)
     rows.sort(key=lambda row: row.verdict != "fail")
     return rows

@@ -45,7 +45,7 @@ def measure_column(column: Column, role: str, batches: Batches) -> Iterator[Meas
     counts, reference = np.bincount(of_value, minlength=count), values[: known[: batches.reference_rows].sum()]
     yield Measurement(MISSING, _shares(batches.sizes - counts, batches.sizes), batches.sizes)
     # Times, calendar parts and identifiers move on from batch to batch by their nature.
-    if role in (roles.MEASURE, roles.CLOCK):
+    if role in (roles.MEASURE, roles.CLOCK, roles.ANGLE):
         low, high = usual_range(reference)
         yield Measurement(
             OUT_OF_RANGE,

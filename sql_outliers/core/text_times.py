@@ -1,0 +1,42 @@
+"""Reads a column of ISO 8601 dates or timestamps that arrived as text, as all of SQLite's do."""
+
+import re
+from datetime import UTC, datetime
+
+import numpy as np
+
+from .number_spelling import is_missing
+from .table import Column
+
+_ISO_DATE = re.compile(r"\s*\d{4}-\d\d-\d\d")
+_INFINITIES = {"infinity": np.inf, "-infinity": -np.inf}
+
+
+def as_times(column: Column) -> Column:
+    """The column as times if nine in ten of its values are, and otherwise as it is."""
+    labels = column.labels
+    if not any(map(_ISO_DATE.match, labels[:: len(labels) // 20 + 1])):
+        return column
+    codes, seconds = column.label_codes(), np.array([*map(_seconds, labels), np.nan])
+    is_stray = np.isnan(seconds)
+    is_stray[-1] = False
+    for place in np.flatnonzero(is_stray).tolist():
+        is_stray[place] = not is_missing(labels[place].strip().lower())
+    values, strays = seconds[codes], np.flatnonzero(is_stray[codes])
+    if np.count_nonzero(~np.isnan(values)) <= 9 * len(strays):
+        return column
+    has_clock = (seconds[np.isfinite(seconds)] % 86400).any()
+    unread = {row: labels[codes[row]] for row in strays.tolist()}
+    return Column(
+        column.name, "time", "TIMESTAMP" if has_clock else "DATE", values, (), column.mismatch, unread, text=column
+    )
+
+
+def _seconds(text: str) -> float:
+    if not _ISO_DATE.match(text):
+        return _INFINITIES.get(text, np.nan)
+    try:
+        moment = datetime.fromisoformat(text.strip())
+    except ValueError:
+        return np.nan
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()

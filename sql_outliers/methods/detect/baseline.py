@@ -1,0 +1,140 @@
+"""The rows that the checks learn from, with what they all need to know of them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ...core.table import Column, canonical_sample, levels_of, row_hashes
+from ...errors import OutlierError
+from ...kernels.arrays import Ints, Mask
+from . import roles
+from .roles import Role, role_of
+from .rows import Groups, Rows
+from .stats.groups import FEWEST_ROWS
+from .stats.scale import Scale, fit_scale
+from .stats.tally import Tally
+
+if TYPE_CHECKING:
+    from .check import Check
+
+FEWEST_VALUES = 8
+_MOST_CATEGORIES = 24  # Each is tried with every measure, so more would make a wide table slow.
+_CYCLES = ("quarter", "month", "weekday", "hour")  # Calendar parts that come round again can explain a measure.
+_UNUSED = (roles.OTHER, roles.EMPTY)
+
+
+class Choices(NamedTuple):
+    """What the user said, by the columns' own names. Empty leaves the choice to us."""
+
+    columns: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    group_by: Sequence[str] = ()
+    order_by: Sequence[str] = ()
+
+
+class Baseline(Rows):
+    def __init__(
+        self, columns: list[Column], size: int, choices: Choices, is_reference: bool, threads: int = 1
+    ) -> None:
+        super().__init__(columns, size, threads)
+        self.choices, self.is_reference = choices, is_reference
+        self.roles = dict(zip(self.columns, self.in_parallel(self._role, columns), strict=True))
+        self.checks: list[Check] = []  # those fitted so far
+        for name in [*self.checked(roles.MEASURE, roles.CATEGORY), *choices.group_by, *choices.order_by]:
+            _require_readable(self.columns[name])
+
+    def having(self, *wanted: str) -> list[str]:
+        """The columns with one of these roles, which may give context even if they are not to be checked."""
+        return [name for name, role in self.roles.items() if role.name in wanted and not self.columns[name].mismatch]
+
+    def checked(self, *wanted: str, kind: str = "") -> list[str]:
+        """The columns to check that have this kind and one of these roles, or any role if none is given."""
+        return [
+            name
+            for name, role in self.roles.items()
+            if (role.name in wanted if wanted else role.name not in _UNUSED)
+            and (name in self.choices.columns or not self.choices.columns)
+            and self.columns[name].kind == (kind or self.columns[name].kind)
+            and (role.name in (roles.MEASURE, roles.CATEGORY) or not self.columns[name].mismatch)
+        ]
+
+    def scale(self, name: str) -> Scale:
+        is_measure = self.roles[name].name == roles.MEASURE
+        return self.derived(name, "scale", lambda: fit_scale(self.tally(name), allow_logs=is_measure))
+
+    def varied(self, *wanted: str) -> list[str]:
+        """The columns to check with these roles that have enough different values to be predicted."""
+        return [name for name in self.checked(*wanted) if _is_varied(self.tally(name))]
+
+    def groups(self, *names: str) -> Groups:
+        return self.derived(names[0], names, lambda: Groups.fit(self, names)) if names else Groups.fit(self, ())
+
+    @cached_property
+    def sample(self) -> Ints:
+        """Rows to search for patterns in. Neither their order nor an identifier affects which they are."""
+        names = self.having(roles.MEASURE, roles.CATEGORY, roles.CODE, roles.CALENDAR, roles.TIME)
+        return canonical_sample(row_hashes([self.columns[name] for name in names], slice(0, self.size)))
+
+    @cached_property
+    def categories(self) -> dict[str, Ints]:
+        """The columns that may explain another, each with the group of every sampled row."""
+        cycles = [name for name in self.having(roles.CALENDAR) if self.roles[name].part in _CYCLES]
+        names = self.choices.group_by or (self.having(roles.CATEGORY) + self.having(roles.CODE) + cycles)
+        return {name: levels_of(self.values[name][self.sample]) for name in names[:_MOST_CATEGORIES]}
+
+    def explaining(self, chosen: Mask, name: str) -> str | None:
+        """A category whose groups hold most of these rows, and hardly any others that have a value in this column."""
+        if chosen.sum() < FEWEST_ROWS:
+            return None
+        known = ~np.isnan(self.values[name])
+        for category in self.categories:
+            groups = self.groups(category).of(self)
+            inside = np.bincount(groups[chosen])
+            # Rows that are spread over many groups, a few in each, are not worth counting the others for.
+            if category != name and inside[inside >= FEWEST_ROWS].sum() > 0.7 * inside.sum():
+                sizes = np.bincount(groups, known)[: len(inside)]
+                if inside[inside >= np.maximum(0.9 * sizes, FEWEST_ROWS)].sum() > 0.7 * inside.sum():
+                    return category
+        return None
+
+    def _role(self, column: Column) -> Role:
+        """The role that the column's values and name give it, unless the user has said otherwise."""
+        name, choices = column.name, self.choices
+        if name in choices.group_by:
+            return Role(roles.CATEGORY, "it is in group_by")
+        if name in choices.order_by:
+            return Role(roles.TIME, "it is in order_by")
+        if name in choices.exclude:
+            return Role(roles.OTHER, "it is in exclude")
+        role = role_of(column, self.tally(name))
+        if name in choices.columns and column.kind != "other" and role.name != roles.EMPTY:
+            if column.kind != "text":
+                role = Role(roles.MEASURE, "it is in columns")
+            elif role.name == roles.CONSTANT:
+                role = Role(roles.CATEGORY, "it is in columns")
+        elif choices.columns and role.name == roles.MEASURE:
+            return Role(roles.OTHER, "it is not in columns")
+        elif self.is_reference and role.name == roles.CONSTANT and column.kind != "time" and not choices.columns:
+            role = Role(roles.MEASURE if column.kind == "number" else roles.CATEGORY, "it has one value")
+        if role.name == roles.MEASURE and (count := self.tally(name).total) < FEWEST_VALUES:
+            rows = "1 row" if count == 1 else f"{count} rows"
+            return Role(roles.OTHER, f"it has a value in only {rows}, and needs {FEWEST_VALUES}")
+        return role
+
+
+def _is_varied(tally: Tally) -> bool:
+    """Apart from its commonest value, it has several, and none of those fills most of the rest."""
+    if len(tally.values) <= 2:
+        return False
+    second, first = np.partition(tally.counts, -2)[-2:]
+    others = tally.total - first
+    return bool(others >= FEWEST_VALUES and (first <= tally.total / 2 or second <= others / 2))
+
+
+def _require_readable(column: Column) -> None:
+    if column.mismatch:
+        raise OutlierError(f"{column.name} {column.mismatch}. Make them agree, or name it in exclude.")
+    if column.doubt:
+        raise OutlierError(f"{column.name} {column.doubt}. Make it a number in a CTE, or name it in exclude.")

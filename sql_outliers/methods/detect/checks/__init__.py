@@ -1,0 +1,58 @@
+"""The checks, in the order in which they run. Each is fitted without the cells that the earlier ones flagged."""
+
+from ..check import Check
+from .arithmetic import Product, Sum
+from .blank import Blank
+from .constant import Constant
+from .context import Context
+from .dependency import Dependency
+from .digits import Digits
+from .duration import Duration
+from .encoding import Encoding
+from .format import Format
+from .gap import Gap
+from .held import Held
+from .key import RepeatedKey
+from .limits import Limits
+from .neighbours import Neighbours
+from .new_label import NewLabel
+from .order import Order
+from .placeholder import Placeholder
+from .range import Range
+from .relation import Relation
+from .sign import Sign
+from .spelling import Spelling
+from .unit import Unit
+from .unreadable import Infinite, Unreadable
+from .zero import Zero
+
+CHECKS: tuple[type[Check], ...] = (
+    # A cell by itself
+    Unreadable,
+    Infinite,
+    Placeholder,
+    Zero,
+    Limits,
+    Sign,
+    Unit,
+    Range,
+    Constant,
+    Digits,
+    Gap,
+    Encoding,
+    Spelling,
+    Format,
+    NewLabel,
+    # A cell beside the rest of its row, its group or its series
+    RepeatedKey,
+    Dependency,
+    Blank,
+    Context,
+    Neighbours,
+    Relation,
+    Sum,
+    Product,
+    Order,
+    Duration,
+    Held,
+)

@@ -1,0 +1,1 @@
+"""What detect, problems, rules and profile return, made from a model and its findings."""

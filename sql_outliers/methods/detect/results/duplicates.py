@@ -1,0 +1,34 @@
+"""Rows that repeat another in every column, in a table where chance would not make them do so."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ....core.table import levels_of, row_hashes
+from ..rows import Rows
+
+_TELLING_COLUMNS = 3  # Columns depend on each other, so only the most varied are taken to be independent.
+
+
+def unexpected_copies(rows: Rows, exclude: Sequence[str]) -> int:
+    """How many rows could be dropped. It is 0 where equal rows are normal, as among answers to a few questions."""
+    columns = [column.text or column for name, column in rows.columns.items() if name not in exclude]
+    if not columns or any(column.kind == "other" for column in columns):
+        return 0
+    if any(len(rows.tally(name).values) == rows.size for name in rows.columns):
+        return 0
+    hashes = row_hashes(columns, slice(0, rows.size))
+    order = np.argsort(hashes)
+    pairs = np.flatnonzero(hashes[order[1:]] == hashes[order[:-1]])
+    for column in columns:
+        ours, theirs = column.values[order[pairs]], column.values[order[pairs + 1]]
+        pairs = pairs[(ours == theirs) | (np.isnan(ours) & np.isnan(theirs))]
+    if not len(pairs):
+        return 0
+    # Each column's chance of being equal in two rows, were there no copies.
+    distinct = np.delete(order, pairs + 1)
+    counts = (np.bincount(levels_of(column.values[distinct])) for column in columns)
+    chances = sorted(float(own @ (own - 1.0) + 1) / len(distinct) ** 2 for own in counts)
+    by_chance = rows.size**2 / 2 * np.prod(chances[:_TELLING_COLUMNS])
+    is_telling = len(columns) >= _TELLING_COLUMNS and len(distinct) >= rows.size / 4
+    return len(pairs) if is_telling and len(pairs) > 20 * by_chance else 0

@@ -1,0 +1,1 @@
+"""Searches for how the columns of a table hang together, which several checks share."""
