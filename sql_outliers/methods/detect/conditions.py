@@ -160,7 +160,7 @@ class Conditions:
         column, quoted = self.rows.columns[name], _name(name)
         value = column.values[row]
         if np.isnan(value):
-            return f"{self._value(name) if column.has_nan else quoted} IS NULL"
+            return f"{self._value(name) if column.has_nan or self._dialect == 'sqlite' else quoted} IS NULL"
         if column.kind == "text" and "\0" not in column.labels[int(value)]:
             return f"{quoted} = {self._literal(name, column.labels[int(value)])}"
         if column.kind == "text" or not self._is_readable(name) or not self._can_list(np.array([value])):
@@ -191,6 +191,8 @@ class Conditions:
     def _value(self, name: str) -> str:
         """A column as the checks read it, with NULL wherever they take it to be missing."""
         column, sql = self.rows.columns[name], _name(name)
+        if self._dialect == "sqlite" and column.kind != "time" and np.isnan(column.values).any():
+            sql = f"iif(trim({sql}) = '', NULL, {sql})"  # Any column there may hold empty text.
         if column.kind == "time":
             if self._dialect == "sqlite":
                 return f"julianday({sql})"

@@ -64,7 +64,7 @@ def fit(baseline: Baseline, review: Review | None = None) -> Model:
         review.run(checks)
     numeric = baseline.checked(kind="number") + baseline.checked(kind="time")
     domains = {name: _domain(baseline, name) for name in numeric}
-    missing_shares = {name: float(baseline.is_blank(name).mean()) for name in baseline.checked()}
+    missing_shares = {name: baseline.is_blank(name).sum() / max(baseline.size, 1) for name in baseline.checked()}
     groups = baseline.groups(*baseline.choices.group_by)
     return Model(baseline.roles, tuple(baseline.checks), domains, missing_shares, _essentials(baseline), groups)
 

@@ -43,7 +43,7 @@ class Spelling(ColumnCheck):
             tally = baseline.tally(name)
             counts = dict(zip(baseline.labels(name, tally.values).tolist(), tally.counts.tolist(), strict=True))
             repeated = {label: count for label, count in counts.items() if count > 1}
-            if tally.counts.max() >= _FEWEST_ROWS:
+            if tally.counts.max(initial=0) >= _FEWEST_ROWS:
                 yield cls(name, repeated, *_character(counts, _matches(baseline, name, repeated)))
 
     def score(self, rows: Rows) -> Scores:
