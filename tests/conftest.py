@@ -10,7 +10,7 @@ import pytest
 from support import DATA, ROOT
 
 import sql_outliers
-from sql_outliers.engines.duckdb import memory, routes, spool
+from sql_outliers.engines.duckdb import export, memory, routes, spool
 
 os.environ["PLOOMBER_STATS_ENABLED"] = os.environ["PLOOMBER_VERSION_CHECK_ENABLED"] = "false"  # JupySQL's
 
@@ -68,6 +68,7 @@ def con(request):
     if host == "reread":  # As if every table were large.
         patch(routes, "FEWEST_CELLS_TO_REREAD", 0)
         patch(routes, "FEWEST_ROWS_FOR_SQL", 0)
+        patch(export, "MOST_CELLS_READ_WHOLE", 0)
     if host == "spooled":  # As if no table fitted in memory, other than for all_rows, which needs it to.
         patch(memory, "fits", lambda call, *_: call.all_rows and not getattr(call, "sql_aggregates", None))
         patch(memory, "most_values", lambda _: 40)

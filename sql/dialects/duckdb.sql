@@ -9,11 +9,15 @@
 {% macro inlined(name, comment) %}{{ engine.step(name, comment, caller=caller) }}{% endmacro %}
 
 {# The planner sees stored tables only, and a CTE or a temporary table may hide the one that it saw. So the binder
-   tells whether the name has a rowid that is not one of its columns, and the optimiser drops the other branch. #}
+   tells whether the name has a rowid that is not one of its columns. It is a constant, which the optimiser folds. #}
+{% macro type_of_rowid(relation) %}typeof((SELECT (SELECT rowid FROM {{ relation }}) FROM (SELECT true AS rowid))){% endmacro %}
+{% macro is_as_planned(table) -%}
+{% if table.may_be_hidden %}{{ type_of_rowid(table.relation) }} || {{ type_of_rowid('(FROM ' ~ table.relation ~ ')') }} = 'BIGINTBOOLEAN'{% else %}true{% endif %}
+{%- endmacro %}
+
 {% macro keyed(role, table, first=false) %}
 {% if table.may_be_hidden %}
-{% macro type_of_rowid(relation) %}typeof((SELECT (SELECT rowid FROM {{ relation }}) FROM (SELECT true AS rowid))){% endmacro %}
-{% set is_stored = type_of_rowid(table.relation) ~ ' || ' ~ type_of_rowid('(FROM ' ~ table.relation ~ ')') ~ " = 'BIGINTBOOLEAN'" %}
+{% set is_stored = is_as_planned(table) %}
 {% call engine.stored(role ~ '_copy', 'Anything but a stored table is read once.', first) %}
     SELECT row_number() OVER () AS _outlier_key, * FROM {{ table.relation }} WHERE NOT ({{ is_stored }})
 {% endcall %}

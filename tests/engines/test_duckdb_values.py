@@ -96,6 +96,7 @@ def test_a_python_call_reads_one_state_of_the_table(monkeypatch):
 
     con, answer = sql_outliers.connect(), export.answer
     store(con, x=[1, 2, 3, 99])
+    monkeypatch.setattr(export, "MOST_CELLS_READ_WHOLE", 0)
     monkeypatch.setattr(export, "answer", lambda *given: con.cursor().execute("DELETE FROM t") and answer(*given))
     assert sql_outliers.knn(con, "t", "x", k=1, n=1).fetchall()[0][:2] == (99, 3)
     with pytest.raises(duckdb.TransactionException, match="no transaction is active"):

@@ -14,14 +14,18 @@
 {% endcall %}
 {% endif %}
 {% for role in call.tables %}
+{% set table = source if role == 'source' else reference %}
+{% set fits = (engine.is_as_planned(table) ~ ' OR ' if table.key and is_known_to_fit else '')
+    ~ 'sent._outlier_key < ' ~ most_values ~ ' // ' ~ engine.home ~ '._values_in(typeof(sent))' %}
 {% call engine.step(role ~ '_sent', 'A list must fit in memory, so any rows past what does go to a temporary file.') %}
     SELECT struct_pack(
-        rows := list(sent) FILTER (fits),
-        spooled := string_agg(CASE WHEN NOT fits THEN _sql_outliers_spool(struct_pack(owner := {{ owner }}, folder := {{ folder }}, sent)) END)
+        rows := list(sent) FILTER ({{ fits }}),
+        spooled := string_agg(CASE WHEN NOT ({{ fits }})
+            THEN _sql_outliers_spool(struct_pack(owner := {{ owner }}, folder := {{ folder }}, sent)) END)
     ) AS {{ role }}_rows
-    FROM (SELECT sent, sent._outlier_key < {{ most_values }} // {{ engine.home }}._values_in(typeof(sent)) AS fits FROM (
+    FROM (
 {{ sent.sent_rows(role, role) }}
-    ))
+    )
 {% endcall %}
 {% endfor %}
 {% call engine.stored('answer', 'The core scores, ranks and explains.') %}

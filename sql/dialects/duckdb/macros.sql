@@ -36,7 +36,7 @@ CREATE MACRO {{ home }}.{{ method.name }}(
     {%- for option in method.inputs[1:] + method.options[:1] %}typeof({{ option.name | identifier }}){{ ', ' if not loop.last }}{% endfor %})
     THEN {{ (error_mark ~ 'Options go by name with :=, as in ' ~ method.example) | literal }} ELSE
     {% endif %}
-    _sql_outliers_plan({{ database | literal }}, current_connection_id(), current_query_id(), {{ settings }}, {{ namespace | literal }}, {{ method.name | literal }}, CAST(json_object(
+    _sql_outliers_plan({{ database | literal }}, current_connection_id(), {{ settings }}, {{ namespace | literal }}, {{ method.name | literal }}, CAST(json_object(
     {% for option in method.parameters %}
         {{ option.name | literal }}, {{ option.name | identifier }}{{ ',' if not loop.last }}
     {% endfor %}

@@ -20,7 +20,7 @@ from ...runtime.interrupts import expect_call, forget_ctrl_c
 from ..engine import Answer, with_tally_row
 from . import memory, routes
 from .core_step import tallies
-from .export import one_transaction, run_exported
+from .export import is_best_read_whole, one_transaction, run_exported, run_on_whole_rows
 from .registration import NamespaceTaken, database_of, register
 from .settings import SETTINGS_SQL, Settings, read_settings
 from .sources import bind, find_source, find_table
@@ -47,6 +47,8 @@ def run_call(con: Any, call: Call, variables: Mapping[str, Any]) -> Answer:
         if call.needs_core and size and memory.fits(call, *size, settings):
             # SQL reads a table several times, which is cheap only if it is stored.
             if not in_sql or any(source.table.key != "rowid" for source in sources.values()):
+                if is_best_read_whole(call, sources, settings):
+                    return run_on_whole_rows(con, call, sources["source"], settings, variables)
                 with one_transaction(con, transaction):
                     return run_exported(con, call, sources, settings, home[0], variables)
         elif size and not in_sql:

@@ -4,18 +4,23 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from ...core.call import Call
+from ...core.kinds import PointCall
 from ...core.outcome import Context
 from ...planner.dialect import macros
 from ...planner.render import plan, render
 from ..arrow import convert
 from ..arrow.answers import answer
+from ..arrow.points import KEY
 from ..engine import Answer
 from .routes import Sources
 from .settings import Settings
-from .sources import bind
+from .sources import Source, bind
+
+MOST_CELLS_READ_WHOLE = 200_000
 
 
 def run_exported(
@@ -33,10 +38,38 @@ def run_exported(
     keys = "" if call.all_rows else str(convert.integers([found[0]]).tolist())
     values = {"source": tables["source"], "keys": keys, "keeps_order": settings.preserve_insertion_order}
     query = render("dialects/duckdb/fetch.sql", macros("duckdb", namespace), call=call, **values)
-    own = bind(con, query, frames).to_arrow_table()
-    kept = [index for index, name in enumerate(own.column_names) if name.lower() not in found.schema.names]
-    fields = [*map(own.schema.field, kept), *list(found.schema)[1:]]
-    return Answer(pa.Table.from_arrays([*map(own.column, kept), *found.columns[1:]], schema=pa.schema(fields)), tally)
+    return Answer(_side_by_side(bind(con, query, frames).to_arrow_table(), found), tally)
+
+
+def is_best_read_whole(call: Call, sources: Sources, settings: Settings) -> bool:
+    """Whether one query of every column is quicker than two. Groups need the engine, for their collations."""
+    if not isinstance(call, PointCall) or not call.judges_rows or call.group_by or call.reference:
+        return False
+    _, rows, widths = sources["source"]
+    if not all(name.lower() in widths for name in call.point_columns):
+        return False  # DuckDB words the error.
+    # Arrow cannot pick rows from the views of later versions.
+    is_small = (rows or 0) * sum(widths.values()) < MOST_CELLS_READ_WHOLE and settings.arrow_output_version == "1.0"
+    return is_small or (call.all_rows and settings.preserve_insertion_order)
+
+
+def run_on_whole_rows(con: Any, call: Call, source: Source, settings: Settings, frames: Mapping[str, Any]) -> Answer:
+    assert isinstance(call, PointCall)
+    order = "" if settings.preserve_insertion_order else f" ORDER BY {source.table.key} ASC"
+    rows = bind(con, f"FROM {source.table.relation}{order}", frames).to_arrow_table()
+    places = {name.lower(): place for place, name in enumerate(rows.column_names)}
+    points = rows.select([places[name.lower()] for name in call.point_columns])
+    sent = points.add_column(0, KEY, convert.array(np.arange(len(rows))))
+    found, tally = answer(call, [sent], Context(settings.threads, "duckdb"))
+    return Answer(_side_by_side(rows if call.all_rows else rows.take(found[0]), found), tally)
+
+
+def _side_by_side(own: pa.Table, found: pa.RecordBatch) -> pa.Table:
+    """The findings replace any of the source's columns that have their names."""
+    replaced = set(found.schema.names)
+    kept = [index for index, name in enumerate(own.column_names) if name.lower() not in replaced]
+    schema = pa.schema([*map(own.schema.field, kept), *list(found.schema)[1:]])
+    return pa.Table.from_arrays([*map(own.column, kept), *found.columns[1:]], schema=schema)
 
 
 @contextmanager

@@ -36,8 +36,8 @@ _spares: "weakref.WeakKeyDictionary[Any, _Spare]" = weakref.WeakKeyDictionary()
 _using_spares = threading.Lock()
 
 
-@lru_cache(maxsize=16)  # DuckDB binds a query several times. The query's number is there only to tell them apart.
-def _plan(database: str, connection: int, query: int, settings: str, namespace: str, name: str, arguments: str) -> str:
+def plan_call(database: str, connection: int, settings: str, namespace: str, name: str, arguments: str) -> str:
+    """The call's SQL, or a marked message: an exception would reach the user wrapped in noise."""
     expect_call()
     owner = int(database) + connection
     forget_spools(owner)
@@ -46,13 +46,6 @@ def _plan(database: str, connection: int, query: int, settings: str, namespace: 
         return plan_statement(call, _sources(database, call, own), own, namespace, owner, from_python=False)
     except OutlierError as error:
         return ERROR_MARK + str(error)
-
-
-def plan_call(
-    database: str, connection: int, query: int, settings: str, namespace: str, name: str, arguments: str
-) -> str:
-    """The call's SQL, or a marked message: an exception would reach the user wrapped in noise."""
-    return _plan(database, connection, query, settings, namespace, name, arguments)
 
 
 def _sources(database: str, call: Call, settings: Settings) -> Sources:

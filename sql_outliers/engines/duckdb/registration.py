@@ -26,7 +26,7 @@ _UDFS: dict[str, tuple[Any, Any, str]] = {
     "grubbs_critical": (udfs.grubbs_critical, ["BIGINT", "DOUBLE", "VARCHAR"], "DOUBLE"),
     "reasons": (udfs.reasons, None, "VARCHAR"),
     "spool": (udfs.spool, None, "VARCHAR"),
-    "plan": (planning.plan_call, ["VARCHAR", "UBIGINT", "UBIGINT", *["VARCHAR"] * 4], "VARCHAR"),
+    "plan": (planning.plan_call, ["VARCHAR", "UBIGINT", *["VARCHAR"] * 4], "VARCHAR"),
 }
 
 

@@ -69,6 +69,7 @@ def plan_statement(
         core_function=core_function(call.result_columns),
         owner=owner,
         folder=folder_number(settings),
+        is_known_to_fit=fits(call, sources, settings),
         most_values=memory.most_values(settings),
         keeps_order=settings.preserve_insertion_order,
     )

@@ -12,6 +12,7 @@ class Settings(NamedTuple):
     memory_limit: str
     temp_directory: str
     preserve_insertion_order: bool
+    arrow_output_version: str
     search_path: str
     file_search_path: str
     home_directory: str
