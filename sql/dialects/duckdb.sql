@@ -40,17 +40,18 @@ typeof(row({% for name in names %}{{ engine.column(role, name) }}{{ ', ' if not 
 {%- endmacro %}
 
 {# The registered macro takes times too. #}
-{% macro number(value, name) -%}
-{% if namespace %}{{ home }}._number({{ value }}, {{ name | literal }}){% else %}coalesce(CAST({{ value }} AS DOUBLE), 'nan'){% endif %}
+{% macro number(value, name) %}coalesce({{ number_or_null(value, name) }}, 'nan'){% endmacro %}
+{% macro number_or_null(value, name) -%}
+{% if namespace %}{{ home }}._number({{ value }}, {{ name | literal }}){% else %}CAST({{ value }} AS DOUBLE){% endif %}
 {%- endmacro %}
 {% macro type_of(name) %}typeof((SELECT source.{{ name | identifier }} FROM source)){% endmacro %}
 
-{% macro is_missing(x) %}isnan({{ x }}){% endmacro %}
+{% macro is_missing(x) %}(isnan({{ x }}) IS NOT FALSE){% endmacro %}
 {# Two comparisons are quicker than isfinite(), but harder to read. #}
 {% macro is_finite(x) %}{% if namespace %}({{ x }} > '-inf' AND {{ x }} < 'inf'){% else %}isfinite({{ x }}){% endif %}{% endmacro %}
 {% macro is_infinite(x) %}isinf({{ x }}){% endmacro %}
 {# A >= B is "A or not B", at half the cost of OR. #}
-{% macro is_not_between(x, low, high) %}(({{ x }} >= {{ high }}) >= ({{ x }} > {{ low }})){% endmacro %}
+{% macro is_not_between(x, low, high) %}((({{ x }} >= {{ high }}) >= ({{ x }} > {{ low }})) IS NOT FALSE){% endmacro %}
 {% macro quotient(whole, divisor) %}({{ whole }}) // ({{ divisor }}){% endmacro %}
 {% macro concat(parts) %}concat({{ parts | join(', ') }}){% endmacro %}
 {% macro pick(position, values) %}{{ array(values) }}[{{ position }}]{% endmacro %}
@@ -96,10 +97,11 @@ _sql_outliers_reasons(struct_pack(
 {% endif %}
 {% endmacro %}
 
-{% macro quantiles(table, keys, wanted, bracketed=false, sorts=false) %}
-{% if bracketed %}
+{# quantile_cont() holds every value in memory, so a registered call, which may be of any size, does without it. #}
+{% macro quantiles(table, keys, wanted, sample=none) %}
+{% if namespace and 'g1' not in keys %}
 {% include 'dialects/duckdb/bracketed_quantiles.sql' %}
-{% elif sorts %}
+{% elif namespace %}
 {{ standard.sorted_quantiles(table, keys, wanted) -}}
 {% else %}
 {{ standard.quantiles(table, keys, wanted) -}}

@@ -41,7 +41,7 @@ _sql_outliers_reasons(
 
 {# percentile() is exact, but holds a group's values in one task. The approximate one is sure to be within 0.01% of the
    rows, so values outside brackets five times as wide are first moved onto them. That moves no wanted rank. #}
-{% macro quantiles(table, keys, wanted, bracketed=false, sorts=false) %}
+{% macro quantiles(table, keys, wanted, sample=none) %}
 {% set x, fractions = 'x', wanted.values() | list %}
 {% set by_keys = 'GROUP BY ' ~ keys | join(', ') if keys else '' %}
     SELECT {{ keys | leading }}coalesce(sum(copies), 0) AS rows{% for name in wanted %},

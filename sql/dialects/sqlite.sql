@@ -105,7 +105,7 @@ WHEN {{ type }} = 'DATE' THEN coalesce(date({{ value }}, 'unixepoch'), {{ value 
 sqrt(max(0, avg(({{ x }}) * ({{ x }})){{ over }} - power(avg({{ x }}){{ over }}, 2)) * count({{ x }}){{ over }} / (count({{ x }}){{ over }} - 1))
 {%- endmacro %}
 
-{% macro quantiles(table, keys, wanted, bracketed=false, sorts=true) %}{{ standard.sorted_quantiles(table, keys, wanted) }}{% endmacro %}
+{% macro quantiles(table, keys, wanted, sample=none) %}{{ standard.sorted_quantiles(table, keys, wanted) }}{% endmacro %}
 
 {% macro medians(table, key, count) %}
     SELECT {{ key }}, {{ each(standard.interpolated('c#', 'place#', 0.5) ~ ' AS median#', count) }}

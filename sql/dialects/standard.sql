@@ -48,6 +48,8 @@
 {# A row_id that no row of the source has. #}
 {% macro reference_id(table, in_sql) %}{{ '-1 - _outlier_key' if table.key else '-row_number() OVER ()' }}{% endmacro %}
 
+{# For a template that allows NULL for a missing value too, which may be quicker. #}
+{% macro number_or_null(value, name) %}{{ engine.number(value, name) }}{% endmacro %}
 {# A point holds NaN for a missing value. NaN equals itself, and is above every number. #}
 {% macro is_missing(x) %}({{ x }} = 'NaN'){% endmacro %}
 {% macro is_finite(x) %}abs({{ x }}) < {{ engine.infinity }}{% endmacro %}
@@ -107,8 +109,8 @@ CASE
 {%- endmacro %}
 
 {# A query of (keys.., rows, names..), where `wanted` maps each name to a fraction of the table's x, which has no NULL.
-   `bracketed` names a sample of the table, for an engine that can use one. `sorts` says that they may not fit in memory. #}
-{% macro quantiles(table, keys, wanted, bracketed=false, sorts=false) %}
+   `sample` names one of the table, for an engine that makes one. #}
+{% macro quantiles(table, keys, wanted, sample=none) %}
     SELECT {{ keys | leading }}count(*) AS rows{% for name, fraction in wanted.items() %}, {{ engine.quantile('x', fraction, wanted.values() | list) }} AS {{ name }}{% endfor %}
 
     FROM {{ table }} AS known{{ ' GROUP BY ' ~ keys | join(', ') if keys }}

@@ -5,7 +5,7 @@
 {% block fits %}
 {{ engine.sample('baseline_values') if engine.sample is defined and not g -}}
 {% call engine.stored('quartiles', 'The quartiles, interpolated.') %}
-{{ engine.quantiles('baseline_values', key_names, {'lower': 0.25, 'centre': 0.5, 'upper': 0.75}, bracketed=namespace and not g and 'sampled_values', sorts=may_spill) }}
+{{ engine.quantiles('baseline_values', key_names, {'lower': 0.25, 'centre': 0.5, 'upper': 0.75}, sample='sampled_values') }}
 {% endcall %}
 {% call engine.step('quantiles', 'The interquartile range.') %}
     SELECT *, upper - lower AS spread FROM quartiles

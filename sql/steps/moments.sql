@@ -14,24 +14,32 @@
     FROM (SELECT *, known / unit - origin / unit AS gap FROM origins) AS gaps {{ window }}
 {% endcall %}
 {% else %}
-{% macro deviation(x) %}sqrt(abs(avg({{ x }} * {{ x }}) - avg({{ x }}) * avg({{ x }})) * count(*) / nullif(count(*) - 1, 0)){% endmacro %}
-{% call engine.stored('first_moments', 'One pass is exact enough, unless the mean outweighs the spread.') %}
-    SELECT {{ keys }}count(*) AS rows, avg(x) AS mean, avg(x * x) AS mean_square, {{ deviation('x') }} AS deviation
-    FROM baseline_values{{ by_keys }}
+{% if not keys %}
+{% call engine.stored('shifts', 'Sums cancel less if they are taken from near the mean.') %}
+    SELECT coalesce(avg(x), 0) AS shift FROM (SELECT x FROM baseline_values LIMIT 1000) AS first_values
 {% endcall %}
+{% endif %}
+{% call engine.stored('first_moments', 'One pass is exact enough, unless the mean outweighs the spread.') %}
+    SELECT {{ keys }}count(*) AS rows, {{ '0' if keys else '(SELECT shift FROM shifts)' }} AS shift, sum(gap) / nullif(count(*), 0) AS mean, sum(gap * gap) / nullif(count(*), 0) AS mean_square
+    FROM (SELECT {{ keys }}{{ 'x AS gap FROM baseline_values' if keys else 'x - shift AS gap FROM shifts CROSS JOIN baseline_values' }}) AS gaps{{ by_keys }}
+{% endcall %}
+{% set size = 'shift * shift + mean_square' %}
 {% call engine.indexed('delicate', 'Such groups are measured again, from their mean and in a safe unit. With none, that is free.') %}
-    SELECT {{ keys }}CASE WHEN {{ engine.is_finite('mean') }} THEN mean ELSE 0 END AS origin,
-        CASE WHEN mean_square > {{ (large ** 2) | literal }} THEN {{ unit | literal }} WHEN mean_square < {{ (large ** -2) | literal }} THEN {{ (1 / unit) | literal }} ELSE 1 END AS unit
+    SELECT {{ keys }}CASE WHEN {{ engine.is_finite('shift + mean') }} THEN shift + mean ELSE 0 END AS origin,
+        CASE WHEN {{ size }} > {{ (large ** 2) | literal }} THEN {{ unit | literal }} WHEN {{ size }} < {{ (large ** -2) | literal }} THEN {{ (1 / unit) | literal }} ELSE 1 END AS unit
     FROM first_moments
-    WHERE NOT (mean_square BETWEEN {{ (large ** -2) | literal }} AND {{ (large ** 2) | literal }} AND mean * mean < 0.75e0 * mean_square)
+    {# Rounding in a sum grows with its rows, and the subtraction multiplies it. #}
+    WHERE NOT ({{ size }} BETWEEN {{ (large ** -2) | literal }} AND {{ (large ** 2) | literal }}
+        AND mean_square < (mean_square - mean * mean) * {{ engine.greatest(['5', '4e7 / (rows + 400)']) }})
 {% endcall %}
 {% call engine.indexed('second_moments', 'The second pass.') %}
-    SELECT {{ keys }}avg(gap) AS centre, {{ deviation('gap') }} AS deviation
+    SELECT {{ keys }}avg(gap) AS mean, avg(gap * gap) AS mean_square
     FROM (SELECT {{ keys_of('delicate') }}(x - origin) / unit AS gap FROM {{ joined('baseline_values', 'delicate') }}) AS gaps{{ by_keys }}
 {% endcall %}
 {% call engine.step('moments', 'The mean and the sample standard deviation.') %}
-    SELECT {{ keys_of('first_moments') }}rows, coalesce(origin, mean) AS origin, coalesce(centre * unit, 0) AS centre,
-        coalesce(second_moments.deviation * unit, first_moments.deviation) AS deviation
+{% macro variance(step) %}abs({{ step }}.mean_square - {{ step }}.mean * {{ step }}.mean) * rows / nullif(rows - 1, 0){% endmacro %}
+    SELECT {{ keys_of('first_moments') }}rows, coalesce(origin, shift) AS origin, coalesce(second_moments.mean * unit, first_moments.mean) AS centre,
+        coalesce(sqrt({{ variance('second_moments') }}) * unit, sqrt({{ variance('first_moments') }})) AS deviation
     FROM {{ joined('first_moments', 'delicate', 'LEFT') }} LEFT JOIN second_moments ON {{ engine.same_keys('first_moments', 'second_moments', key_names) }}
 {% endcall %}
 {% endif %}

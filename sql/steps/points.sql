@@ -4,7 +4,7 @@
 {% macro numbers(role) %}
 {% for name in call.group_by %} {{ engine.key(engine.column(role, name)) }} AS g{{ loop.index }},{% endfor %}
 {% for name in call.point_columns %}
-{% set value = engine.number(engine.column(role, name), name) %}
+{% set value = (engine.number_or_null if allows_null is defined else engine.number)(engine.column(role, name), name) %}
 {% set start = ' ' if m == 1 and value | length < 70 else '\n        ' %}
 {% if call.metric == 'haversine' %}
 {% set kind, limit = limits.COORDINATES[loop.index0] %}

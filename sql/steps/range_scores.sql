@@ -5,7 +5,7 @@
    which a method's block gives from baseline_values(keys.., x). With several columns, `blame` is one of the keys.
    Where it `is_windowed`, it gives them for each row of `cells` instead. #}
 {% import 'steps/pieces.sql' as pieces with context %}
-{% set streams = true %}
+{% set streams, allows_null = true, true %}
 {% set is_windowed = call.sql_aggregates == 'moments' and not namespace %}
 {% set screens = namespace and not call.all_rows %}
 {% set key_names = several('g#', g) + (['blame'] if m > 1 else []) %}

@@ -17,5 +17,5 @@
     FROM {{ 'points LEFT JOIN safe_ranges ON ' ~ engine.same_group('points', 'safe_ranges', g) if g else 'safe_ranges CROSS JOIN points' }}
     WHERE {{ 'is_source AND ' if reference }}({{ each(unsafe, m, ' AND ') }}
         {{- each('\n        OR ' ~ unsafe ~ ' AND NOT ' ~ engine.is_missing('x#'), m, '') if m > 1 }}
-        {{- ' OR low1 IS NULL' if g }})
+        {{- ' OR low1 IS NULL' if g and m > 1 }})
 {% endcall %}

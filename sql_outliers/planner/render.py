@@ -36,7 +36,6 @@ def render_call(template: str, engine: SimpleNamespace, call: Call, **values: An
         "in_sql": template.startswith("methods/"),
         "with_tally": False,
         "keeps_order": False,
-        "may_spill": False,
         "reference": None,
     }
     return render(template, engine, **(shared | values))

@@ -12,7 +12,7 @@ CASE WHEN {{ place }} < below{{ n }} THEN NULL WHEN {{ place }} < to_low{{ n }} 
             coalesce(sorted[greatest(floor({{ middle }} - reach), 0)::BIGINT], '-inf') AS low{{ loop.index }},
             coalesce(sorted[ceil({{ middle }} + reach)::BIGINT], 'inf') AS high{{ loop.index }}{{ ',' if not loop.last }}
         {% endfor %}
-        FROM (SELECT {{ keys | leading }}list_sort(list(x), 'ASC') AS sorted, 2 + 2.5e0 * sqrt(count(*)) AS reach FROM {{ bracketed }}{{ by_keys }})
+        FROM (SELECT {{ keys | leading }}list_sort(list(x), 'ASC') AS sorted, 2 + 2.5e0 * sqrt(count(*)) AS reach FROM {{ sample }}{{ by_keys }})
     ), counts AS (
         SELECT {{ of('known') }}count(*) AS rows,
             {{ each("count_if(x < low#)::BIGINT AS below#, count_if(x <= low#)::BIGINT AS to_low#, count_if(x <= high#)::BIGINT AS to_high#,

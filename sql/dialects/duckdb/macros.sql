@@ -9,10 +9,10 @@ CREATE MACRO {{ home }}._planned(plan) AS
 {# A column as a DOUBLE, for what runs as SQL. epoch() gives NULL for an infinite date, whose text casts to the right infinity. #}
 CREATE MACRO {{ home }}._number
 {% for type in ['DOUBLE', 'BOOLEAN'] %}
-    (x {{ type }}, name VARCHAR) AS coalesce(TRY_CAST(x AS DOUBLE), 'nan'),
+    (x {{ type }}, name VARCHAR) AS TRY_CAST(x AS DOUBLE),
 {% endfor %}
 {% for type in ['DATE', 'TIMESTAMP', 'TIMESTAMP_S', 'TIMESTAMP_MS', 'TIMESTAMP_NS', 'TIMESTAMPTZ', 'TIME', 'TIME_NS', 'TIMETZ', 'INTERVAL'] %}
-    (x {{ type }}, name VARCHAR) AS coalesce(epoch(x), TRY_CAST(CAST(x AS VARCHAR) AS DOUBLE), {{ engine.missing }}),
+    (x {{ type }}, name VARCHAR) AS coalesce(epoch(x), TRY_CAST(CAST(x AS VARCHAR) AS DOUBLE)),
 {% endfor %}
     (x, name VARCHAR) AS CAST(error({{ wording.NOT_A_NUMBER | sentence(name='name', type='typeof(x)',
         remedy="if(typeof(x) LIKE '%]', " ~ wording.LIST_REMEDY | literal ~ ', ' ~ wording.CAST_REMEDY | literal ~ ')') }}) AS DOUBLE);

@@ -42,10 +42,11 @@ def runs_in_sql(call: Call, sources: Sources, settings: Settings) -> bool:
     if not isinstance(call, RangeMethod) or not call.sql_aggregates or len(call.columns) > _MOST_COLUMNS_FOR_SQL:
         return not call.needs_core
     size = size_of(call, sources)
-    if size and fits(call, sources, settings):
-        return size[0] >= FEWEST_ROWS_FOR_SQL and not call.all_rows
-    # Each group's median holds all its values, and only the core can put those in files.
-    return call.all_rows or not (call.group_by and call.sql_aggregates == "quantiles")
+    if call.all_rows:  # The core's answer would have to fit in memory.
+        return not fits(call, sources, settings)
+    if call.group_by and call.sql_aggregates == "quantiles":  # DuckDB's are slower, and cannot spill.
+        return False
+    return size is None or size[0] >= FEWEST_ROWS_FOR_SQL or not fits(call, sources, settings)
 
 
 def plan_statement(
@@ -57,8 +58,7 @@ def plan_statement(
     template = template_for(call, "duckdb", in_sql)
     if in_sql:
         with_tally = from_python and call.judges_rows and not call.all_rows
-        may_spill = not fits(call, sources, settings)
-        return plan(template, call, "duckdb", namespace, **tables, with_tally=with_tally, may_spill=may_spill)
+        return plan(template, call, "duckdb", namespace, **tables, with_tally=with_tally)
     return plan(
         template,
         call,
