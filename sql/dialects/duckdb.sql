@@ -1,7 +1,7 @@
 {# What is particular to DuckDB. standard.sql describes each macro. #}
 {% set double = 'DOUBLE' %}
 {% set missing = "CAST('nan' AS DOUBLE)" %}
-{% set infinity = "CAST('inf' AS DOUBLE)" %}
+{% set infinity = "'inf'::DOUBLE" %}
 {% set scans_columns = true %}
 {% set mad = true %}
 {% set home = (namespace or '') | identifier %}
@@ -40,13 +40,13 @@ typeof(row({% for name in names %}{{ engine.column(role, name) }}{{ ', ' if not 
 {%- endmacro %}
 
 {# The registered macro takes times too. #}
-{% macro number(value, name) %}coalesce({{ number_or_null(value, name) }}, 'nan'){% endmacro %}
+{% macro number(value, name) %}coalesce({{ number_or_null(value, name) if namespace else 'CAST(' ~ value ~ ' AS DOUBLE)' }}, 'nan'){% endmacro %}
 {% macro number_or_null(value, name) -%}
-{% if namespace %}{{ home }}._number({{ value }}, {{ name | literal }}){% else %}CAST({{ value }} AS DOUBLE){% endif %}
+{% if namespace %}{{ home }}._number({{ value }}, {{ name | literal }}){% else %}{{ number(value, name) }}{% endif %}
 {%- endmacro %}
 {% macro type_of(name) %}typeof((SELECT source.{{ name | identifier }} FROM source)){% endmacro %}
 
-{% macro is_missing(x) %}(isnan({{ x }}) IS NOT FALSE){% endmacro %}
+{% macro is_missing(x) %}{% if namespace %}(isnan({{ x }}) IS NOT FALSE){% else %}isnan({{ x }}){% endif %}{% endmacro %}
 {# Two comparisons are quicker than isfinite(), but harder to read. #}
 {% macro is_finite(x) %}{% if namespace %}({{ x }} > '-inf' AND {{ x }} < 'inf'){% else %}isfinite({{ x }}){% endif %}{% endmacro %}
 {% macro is_infinite(x) %}isinf({{ x }}){% endmacro %}
@@ -87,7 +87,8 @@ _sql_outliers_reasons(struct_pack(
 {% macro quantile(x, fraction, fractions) -%}
 {% if fractions == [0.5] %}median({{ x }}){% else %}quantile_cont({{ x }}, {{ array(fractions) }})[{{ fractions.index(fraction) + 1 }}]{% endif %}
 {%- endmacro %}
-{% macro at_highest(value, key, table, condition) %}arg_max(CASE WHEN {{ condition }} THEN {{ value }} END, {{ key }}){% endmacro %}
+{% macro at_highest(value, key, table, condition) %}arg_max({{ value }},
+            {{ key }}) FILTER ({{ condition }}){% endmacro %}
 
 {% macro sample(table) %}
 {% if namespace %}

@@ -25,8 +25,8 @@ round({{ value }}::numeric, {{ digits - 1 }} - floor(log10(least(abs({{ value }}
 {# The planner often guesses that a step has one row, and then joins it by nested loops. It guesses 1,000 for this. #}
 {% macro stored(name, comment, first=false) %}
 {{ engine.opening if first else ',' }} {{ name }} AS MATERIALIZED (SELECT * FROM (  -- {{ comment }}
-{{ caller().rstrip() }}
-) AS step FULL JOIN no_rows ON false)
+{{ caller().rstrip() }}) AS step FULL JOIN no_rows ON false
+)
 {%- endmacro %}
 {% set opening -%}
 -- Run SET jit = off first, to save seconds.

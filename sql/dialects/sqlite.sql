@@ -3,6 +3,7 @@
 {% set infinity = '9e999' %}
 {% set no_limit = '-1' %}
 {% set once = ' LIMIT -1 OFFSET 0' %}
+{% set opening = '-- "UNION ALL ... WHERE 0" adds no row to a step. It only has SQLite index the step for joins.\nWITH' %}
 {% set can_drop_key = false %}
 {% set has_deviation = false %}
 {% set most_arguments = 100 %}
@@ -13,8 +14,8 @@
    to be huge, and indexes it. #}
 {% macro stored(name, comment, first=false) %}
 {{ engine.opening if first else ',' }} {{ name }} AS MATERIALIZED (  -- {{ comment }}
-{{ caller().rstrip() }}
-UNION ALL SELECT * FROM {{ name }} WHERE 0)
+{{ caller().rstrip() }} UNION ALL SELECT * FROM {{ name }} WHERE 0
+)
 {%- endmacro %}
 
 {# There is no NaN, so a point holds NULL for a missing value. #}

@@ -105,7 +105,8 @@ CASE
 
 {# An aggregate: the value in the row with the highest key, among a table's rows that meet a condition. #}
 {% macro at_highest(value, key, table, condition) -%}
-(SELECT {{ value }} FROM {{ table }} WHERE {{ condition }} ORDER BY {{ key }} DESC LIMIT 1)
+(SELECT {{ value }}
+        FROM {{ table }} WHERE {{ condition }} ORDER BY {{ key }} DESC LIMIT 1)
 {%- endmacro %}
 
 {# A query of (keys.., rows, names..), where `wanted` maps each name to a fraction of the table's x, which has no NULL.

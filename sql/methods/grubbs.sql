@@ -17,7 +17,8 @@
 {% endcall %}
 {% set step = engine.step if is_windowed else engine.stored %}
 {% call step('fits', 'A spread that is only rounding counts as 0.') %}
-    SELECT moments.*, centre AS lower, centre AS upper, CASE WHEN {{ is_noise('deviation', 'origin + centre') }} THEN 0 ELSE deviation END AS spread,
+    SELECT moments.*, centre AS lower, centre AS upper,
+        CASE WHEN {{ is_noise('deviation', 'origin + centre') }} THEN 0 ELSE deviation END AS spread,
         cut, {{ engine.infinity }} AS highest, false AS noted
     FROM moments LEFT JOIN critical_values USING (rows)
 {% endcall %}

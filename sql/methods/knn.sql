@@ -1,7 +1,7 @@
 {% extends 'steps/neighbour_scores.sql' %}
 
 {% block measures %}
-{% call engine.step('judged_queries', 'Those with enough.') %}
+{% call engine.step('judged_queries', 'Those that have k others.') %}
     SELECT * FROM queries WHERE others >= {{ call.k }}
 {% endcall %}
 {% call engine.indexed('neighbour_distances', 'Each is joined to every other row, for the distance to its nearest.') %}

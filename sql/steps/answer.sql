@@ -1,5 +1,5 @@
 {# The last step: the source's rows beside their `findings`. `tally` holds any problem. #}
-{% set found_columns %}{% for column in call.result_columns %}found.{{ column.name }}{{ ', ' if not loop.last }}{% endfor %}{% endset %}
+{% set found_columns %}{% for column in call.result_columns %}found.{{ column.name }}{{ (',\n    ' if loop.index == 4 else ', ') if not loop.last }}{% endfor %}{% endset %}
 {% set has_tally = in_sql and not call.all_rows %}
 {% if source.columns %}
 {% set own_columns = source.own_columns(call.result_columns) %}

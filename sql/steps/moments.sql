@@ -3,14 +3,19 @@
 {% if is_windowed %}
 {% set in_baseline = engine.is_finite('x') ~ (' AND NOT is_source' if reference else '') %}
 {% set window = 'WINDOW baseline AS (' ~ ('PARTITION BY ' ~ key_names | join(', ') if keys else '') ~ ')' %}
+{% call engine.step('known_cells', 'Only finite values are in the baseline.') %}
+    SELECT *, CASE WHEN {{ in_baseline }} THEN x END AS known FROM cells
+{% endcall %}
 {% call engine.step('origins', 'A rough mean to measure from, and a unit in which no square overflows.') %}
-    SELECT *, count(known) OVER baseline AS rows, sum(known / 1e9) OVER baseline / count(known) OVER baseline * 1e9 AS origin,
+    SELECT *, count(known) OVER baseline AS rows,
+        sum(known / 1024) OVER baseline / count(known) OVER baseline * 1024 AS origin,
         CASE WHEN max(abs(known)) OVER baseline > {{ large | literal }} THEN {{ unit | literal }}
             WHEN max(abs(known)) OVER baseline < {{ (1 / large) | literal }} THEN {{ (1 / unit) | literal }} ELSE 1 END AS unit
-    FROM (SELECT *, CASE WHEN {{ in_baseline }} THEN x END AS known FROM cells) AS marked_cells {{ window }}
+    FROM known_cells {{ window }}
 {% endcall %}
-{% call engine.step('moments', 'The mean and the sample standard deviation.') %}
-    SELECT *, avg(gap) OVER baseline * unit AS centre, {{ engine.deviation('gap', over=' OVER baseline') }} * unit AS deviation
+{% call engine.step('moments', 'The mean, as origin + centre, and the sample standard deviation.') %}
+    SELECT *, avg(gap) OVER baseline * unit AS centre,
+        {{ engine.deviation('gap', over=' OVER baseline') }} * unit AS deviation
     FROM (SELECT *, known / unit - origin / unit AS gap FROM origins) AS gaps {{ window }}
 {% endcall %}
 {% else %}

@@ -23,7 +23,7 @@
 {{ engine.placed(table, 'score') if is_placed -}}
 {% call engine.indexed('findings', 'What the result says of each row.') %}
     SELECT row_id AS _outlier_key, is_outlier, score AS outlier_score, {{ if_judged(rank) }} AS outlier_rank,
-        {{ 'CASE WHEN is_outlier THEN ' ~ blamed_name ~ ' END' if call.all_rows else blamed_name }} AS outlier_column, {{ if_judged(expected) }} AS outlier_expected, {{ if_judged(low) }} AS outlier_low, {{ if_judged(high) }} AS outlier_high,
+        {{ 'CASE WHEN is_outlier THEN ' ~ blamed_name ~ ' END' if call.all_rows else blamed_name }} AS outlier_column, {{ if_judged(expected) }} AS outlier_expected,{{ '\n       ' if low | length > 9 or call.all_rows }} {{ if_judged(low) }} AS outlier_low, {{ if_judged(high) }} AS outlier_high,
         {% if call.all_rows %}
         CASE WHEN is_outlier THEN {{ reason }}
             WHEN score IS NULL THEN {{ wording.NOT_JUDGED | literal }} || {{ skip_reason }} END

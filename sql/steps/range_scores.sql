@@ -57,7 +57,8 @@
 {% set scoring = engine.step if call.all_rows or m > 1 else engine.stored %}
 {% call scoring('scores' if m == 1 else 'cell_scores', 'How many spreads each value lies out. NULL if it cannot be judged.') %}
     SELECT row_id, x, {{ 'blame' if is_windowed else 'cells.blame' }}, rows, origin, centre, lower, upper, spread, cut, highest, noted, {{ can_judge }} AS can_judge,
-        CASE WHEN {{ engine.is_missing('x') }} THEN NULL WHEN {{ impossible | join(' OR ') }} THEN {{ engine.infinity }} WHEN ({{ can_judge }}) IS NOT TRUE THEN NULL
+        CASE WHEN {{ engine.is_missing('x') }} THEN NULL WHEN {{ impossible | join(' OR ') }} THEN {{ engine.infinity }}
+            WHEN ({{ can_judge }}) IS NOT TRUE THEN NULL
             WHEN spread > 0 THEN {{ excess }} / spread{% if reference %}
 
             WHEN {{ excess }} > {{ rounding.SAME_VALUE | literal }} * abs(origin + centre) THEN {{ engine.infinity }}{% endif %} ELSE 0 END AS score
@@ -85,8 +86,10 @@ CASE WHEN {{ engine.is_missing('x') }} THEN {{ call.skip_reasons.all_missing | l
 {% set cleared = '(SELECT count(*) FROM points' ~ (' WHERE is_source' if reference else '') ~ ') - count(*) + ' if screens else '' %}
 {{ pieces.tally(skip_reason, 'CASE WHEN ' ~ engine.is_missing('x') ~ ' THEN -1 ELSE coalesce(rows, 0) END', cleared) -}}
 {% call engine.step('verdicts', "The rows with their normal ranges." if call.all_rows else 'The outliers, with their normal ranges.') %}
-    SELECT *, {{ verdict }} AS is_outlier, {{ at_least('CASE WHEN can_judge THEN origin + (lower - cut * spread) ELSE ' ~ minus_infinity ~ ' END' if low_side else minus_infinity) }} AS low,
-        {{ at_most('CASE WHEN can_judge THEN origin + (upper + cut * spread) ELSE ' ~ engine.infinity ~ ' END' if high_side else engine.infinity) }} AS high FROM {{ 'scores' if call.all_rows else engine.few_rows('scores', verdict) if screens else 'scores WHERE ' ~ verdict }}
+    SELECT *, {{ verdict }} AS is_outlier,
+        {{ at_least('CASE WHEN can_judge THEN origin + (lower - cut * spread) ELSE ' ~ minus_infinity ~ ' END' if low_side else minus_infinity) }} AS low,
+        {{ at_most('CASE WHEN can_judge THEN origin + (upper + cut * spread) ELSE ' ~ engine.infinity ~ ' END' if high_side else engine.infinity) }} AS high
+    FROM {{ 'scores' if call.all_rows else engine.few_rows('scores', verdict) if screens else 'scores WHERE ' ~ verdict }}
 {% endcall %}
 {% set reason -%}
 {% if namespace %}

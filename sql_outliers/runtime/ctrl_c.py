@@ -35,6 +35,14 @@ def listen() -> None:
             _timer.start()
 
 
+def keep_listening() -> None:
+    """The same, from work that is under way."""
+    global _wanted_at
+    if _timer is None:
+        listen()
+    _wanted_at = time.monotonic()
+
+
 def pressed_at() -> float:
     """When it was last heard, by `time.monotonic`."""
     global _pressed_at

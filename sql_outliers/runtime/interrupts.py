@@ -14,6 +14,7 @@ Result = TypeVar("Result")
 
 _PAST_EVERY_TASK = 2**60
 _POLL = 0.05  # seconds
+_MAIN_THREADS_TURN = 0.2  # seconds
 _HANDOVER = 5.0  # seconds. An engine that is gathering a kernel's rows goes on to call it, interrupted or not.
 
 
@@ -53,10 +54,15 @@ def _heeded_since() -> float:
     return max(_settled_at, time.monotonic() - _HANDOVER)
 
 
+def _was_pressed(since: float) -> bool:
+    """The main thread gets a moment to hear it first. Else it would be interrupted again as it handles the error."""
+    return since < ctrl_c.pressed_at() < time.monotonic() - _MAIN_THREADS_TURN
+
+
 def heartbeat(_: int) -> float:
     """For a long SQL statement to call now and then, on any thread."""
-    ctrl_c.listen()
-    if ctrl_c.pressed_at() > _heeded_since():
+    ctrl_c.keep_listening()
+    if _was_pressed(_heeded_since()):
         raise KeyboardInterrupt
     return 0.0
 
@@ -79,8 +85,8 @@ def stoppable(work: Callable[[], Result]) -> Result:
         threading.Thread(target=context.run, args=[run], name="sql_outliers", daemon=True).start()
         while not wait([outcome], _POLL).done:
             if threading.current_thread() is not threading.main_thread():
-                ctrl_c.listen()
-            if ctrl_c.pressed_at() > since:
+                ctrl_c.keep_listening()
+            if _was_pressed(since):
                 raise KeyboardInterrupt
     except BaseException:
         forget_ctrl_c()

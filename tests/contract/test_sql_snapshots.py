@@ -32,5 +32,5 @@ def test_plain_sql_is_as_it_was_reviewed(name, dialect):
         snapshot.write_text(query, encoding="utf-8")
     assert query == snapshot.read_text(encoding="utf-8")
     assert query.count("\n") <= (60 if method in ("zscore", "mad") else 130)
-    steps = re.findall(r"^(?:WITH|\S.*\),|\),) \w+.* AS .*\(.*", query, re.MULTILINE)
+    steps = re.findall(r"^(?:WITH|\),) \w+.* AS .*\(.*", query, re.MULTILINE)
     assert len(steps) > 8 and all("  -- " in step for step in steps)

@@ -36,3 +36,5 @@ CASE WHEN {{ place }} < below{{ n }} THEN NULL WHEN {{ place }} < to_low{{ n }} 
 
     FROM {{ table }} AS known JOIN (FROM found WHERE {{ missed }}) AS missed ON {{ engine.same_keys('known', 'missed', keys) }}
     GROUP BY {{ of('known') }}rows
+    {# There is at most a row for each column. Unless it is told so, DuckDB 1 stores the values to join them to these. #}
+    LIMIT {{ limits.MOST_COLUMNS if keys else 1 }}

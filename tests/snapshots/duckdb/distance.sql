@@ -54,12 +54,13 @@ WITH source AS MATERIALIZED (  -- The table, read once, with a number for each r
     SELECT row_id, near AS detail, coalesce(CAST(others - near AS DOUBLE) / baseline_rows, 0e0) AS score
     FROM queries LEFT JOIN near_counts USING (row_id) WHERE baseline_rows > 0 AND 0 <= 3
 ), scores AS (  -- NULL where a row cannot be judged.
-    SELECT points.*, baseline_rows, detail, CASE WHEN isinf(x1) OR isinf(x2) THEN CAST('inf' AS DOUBLE) ELSE score END AS score
+    SELECT points.*, baseline_rows, detail, CASE WHEN isinf(x1) OR isinf(x2) THEN 'inf'::DOUBLE ELSE score END AS score
     FROM points LEFT JOIN queries USING (row_id) LEFT JOIN measures USING (row_id)
 ), tally AS (  -- It is an error if no row could be judged.
     SELECT count(score) AS judged, count(*) - count(score) AS unjudged, CASE WHEN count(score) = 0 THEN
-        arg_max(CASE WHEN score IS NULL THEN concat('No row could be judged: ', CASE WHEN isnan(x1) AND isnan(x2) THEN 'every chosen column is missing' ELSE
-            concat('k = 3 needs more rows, but the source has only ', concat(baseline_rows, CASE baseline_rows WHEN 1 THEN ' row' ELSE ' rows' END), ' to judge by. Lower k') END, '.') END, coalesce(baseline_rows, -1))
+        arg_max(concat('No row could be judged: ', CASE WHEN isnan(x1) AND isnan(x2) THEN 'every chosen column is missing' ELSE
+            concat('k = 3 needs more rows, but the source has only ', concat(baseline_rows, CASE baseline_rows WHEN 1 THEN ' row' ELSE ' rows' END), ' to judge by. Lower k') END, '.'),
+            coalesce(baseline_rows, -1)) FILTER (score IS NULL)
     END AS problem FROM scores
 ), verdicts AS MATERIALIZED (  -- Which rows are outliers.
     SELECT scores.*, CASE WHEN score IS NOT NULL THEN isinf(score) OR coalesce(detail <= 3, false) END AS is_outlier
@@ -78,7 +79,7 @@ WITH source AS MATERIALIZED (  -- The table, read once, with a number for each r
         FILTER (WHERE members > 5) AS reach FROM flagged AS queries JOIN regions USING (subspace) GROUP BY row_id
 ), seekers AS MATERIALIZED (  -- No region beyond that can matter.
     SELECT queries.*, region FROM flagged AS queries JOIN reaches USING (row_id) JOIN regions USING (subspace)
-    WHERE sqrt((greatest(low1 - queries.c1, queries.c1 - high1, 0)) * (greatest(low1 - queries.c1, queries.c1 - high1, 0)) + (greatest(low2 - queries.c2, queries.c2 - high2, 0)) * (greatest(low2 - queries.c2, queries.c2 - high2, 0))) <= coalesce(reach, CAST('inf' AS DOUBLE))
+    WHERE sqrt((greatest(low1 - queries.c1, queries.c1 - high1, 0)) * (greatest(low1 - queries.c1, queries.c1 - high1, 0)) + (greatest(low2 - queries.c2, queries.c2 - high2, 0)) * (greatest(low2 - queries.c2, queries.c2 - high2, 0))) <= coalesce(reach, 'inf'::DOUBLE)
 ), radii AS MATERIALIZED (  -- How far the rows that explain an outlier reach.
     SELECT queries.row_id, min(sqrt((baseline.c1 - queries.c1) * (baseline.c1 - queries.c1) + (baseline.c2 - queries.c2) * (baseline.c2 - queries.c2)), 5)[-1] AS distance
     FROM seekers AS queries JOIN region_points AS baseline ON baseline.subspace = queries.subspace AND baseline.row_id <> queries.row_id AND baseline.region = queries.region
@@ -93,8 +94,8 @@ WITH source AS MATERIALIZED (  -- The table, read once, with a number for each r
 ), expectations AS MATERIALIZED (  -- Each row beside what its neighbours hold.
     SELECT verdicts.*, median1 AS normal1, median2 AS normal2 FROM verdicts LEFT JOIN medians USING (row_id) WHERE is_outlier
 ), gaps AS (  -- How far off each value is.
-    SELECT *, CASE WHEN isinf(x1) THEN CAST('inf' AS DOUBLE) WHEN isnan(x1) OR normal1 IS NULL THEN -1 ELSE abs(x1 - normal1) END AS gap1,
-        CASE WHEN isinf(x2) THEN CAST('inf' AS DOUBLE) WHEN isnan(x2) OR normal2 IS NULL THEN -1 ELSE abs(x2 - normal2) END AS gap2 FROM expectations
+    SELECT *, CASE WHEN isinf(x1) THEN 'inf'::DOUBLE WHEN isnan(x1) OR normal1 IS NULL THEN -1 ELSE abs(x1 - normal1) END AS gap1,
+        CASE WHEN isinf(x2) THEN 'inf'::DOUBLE WHEN isnan(x2) OR normal2 IS NULL THEN -1 ELSE abs(x2 - normal2) END AS gap2 FROM expectations
 ), blamed AS MATERIALIZED (  -- The farthest is blamed.
     SELECT *, [x1, x2][blame] AS value, [normal1, normal2][blame] AS expected
     FROM (SELECT *, CASE greatest(gap1, gap2, 0) WHEN gap1 THEN 1 WHEN gap2 THEN 2 END AS blame FROM gaps) AS widest_gaps
@@ -104,7 +105,8 @@ WITH source AS MATERIALIZED (  -- The table, read once, with a number for each r
         CASE WHEN is_outlier AND isfinite(score) THEN printf('%.15g', 0 + round(score, CAST(least(greatest(3 - floor(log10(least(abs(score), 1e9) + 1e-300)), 0), 300) AS INTEGER))) ELSE 'Infinity' END AS score_text FROM blamed
 ), findings AS (  -- What the result says of each row.
     SELECT row_id AS _outlier_key, is_outlier, score AS outlier_score, rank() OVER (ORDER BY score DESC NULLS LAST) AS outlier_rank,
-        ['x', 'y'][blame] AS outlier_column, expected AS outlier_expected, CAST(NULL AS DOUBLE) AS outlier_low, CAST(NULL AS DOUBLE) AS outlier_high,
+        ['x', 'y'][blame] AS outlier_column, expected AS outlier_expected,
+        CAST(NULL AS DOUBLE) AS outlier_low, CAST(NULL AS DOUBLE) AS outlier_high,
         CASE WHEN isinf(value) THEN concat(['x', 'y'][blame], ' is ', CASE WHEN value > 0 THEN 'Infinity' ELSE '-Infinity' END)
             ELSE CASE WHEN value <> expected THEN concat(['x', 'y'][blame], ' ', value_text, ', expected about ', expected_text, '; ') ELSE '' END
                 || concat(detail, ' of ', (baseline_rows - 1), ' other rows within 2') END AS outlier_reason,

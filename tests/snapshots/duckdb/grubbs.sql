@@ -4,13 +4,17 @@ WITH source AS MATERIALIZED (  -- The table, read once, with a number for each r
     SELECT _outlier_key AS row_id, coalesce(CAST(source."x" AS DOUBLE), 'nan') AS x1 FROM source
 ), cells AS (  -- A row for each value, with the number of its column.
     SELECT *, x1 AS x, 1 AS blame FROM points
+), known_cells AS (  -- Only finite values are in the baseline.
+    SELECT *, CASE WHEN isfinite(x) THEN x END AS known FROM cells
 ), origins AS (  -- A rough mean to measure from, and a unit in which no square overflows.
-    SELECT *, count(known) OVER baseline AS rows, sum(known / 1e9) OVER baseline / count(known) OVER baseline * 1e9 AS origin,
+    SELECT *, count(known) OVER baseline AS rows,
+        sum(known / 1024) OVER baseline / count(known) OVER baseline * 1024 AS origin,
         CASE WHEN max(abs(known)) OVER baseline > 1e+100 THEN 3.599131035634557e+162
             WHEN max(abs(known)) OVER baseline < 1e-100 THEN 2.778448436856347e-163 ELSE 1 END AS unit
-    FROM (SELECT *, CASE WHEN isfinite(x) THEN x END AS known FROM cells) AS marked_cells WINDOW baseline AS ()
-), moments AS (  -- The mean and the sample standard deviation.
-    SELECT *, avg(gap) OVER baseline * unit AS centre, stddev_samp(gap) OVER baseline * unit AS deviation
+    FROM known_cells WINDOW baseline AS ()
+), moments AS (  -- The mean, as origin + centre, and the sample standard deviation.
+    SELECT *, avg(gap) OVER baseline * unit AS centre,
+        stddev_samp(gap) OVER baseline * unit AS deviation
     FROM (SELECT *, known / unit - origin / unit AS gap FROM origins) AS gaps WINDOW baseline AS ()
 ), critical_terms(degree, weight) AS (  -- The critical value, as a Chebyshev series in ln(ln(rows - 1)).
     VALUES
@@ -27,22 +31,27 @@ WITH source AS MATERIALIZED (  -- The table, read once, with a number for each r
     FROM (SELECT DISTINCT rows FROM moments WHERE rows > 2) AS sizes CROSS JOIN critical_terms
     GROUP BY rows
 ), fits AS (  -- A spread that is only rounding counts as 0.
-    SELECT moments.*, centre AS lower, centre AS upper, CASE WHEN deviation <= 8.881784197001252e-16 * abs(origin) THEN 0 ELSE deviation END AS spread,
-        cut, CAST('inf' AS DOUBLE) AS highest, false AS noted
+    SELECT moments.*, centre AS lower, centre AS upper,
+        CASE WHEN deviation <= 8.881784197001252e-16 * abs(origin + centre) THEN 0 ELSE deviation END AS spread,
+        cut, 'inf'::DOUBLE AS highest, false AS noted
     FROM moments LEFT JOIN critical_values USING (rows)
 ), scores AS MATERIALIZED (  -- How many spreads each value lies out. NULL if it cannot be judged.
     SELECT row_id, x, blame, rows, origin, centre, lower, upper, spread, cut, highest, noted, rows > 1 AND highest > cut AS can_judge,
-        CASE WHEN isnan(x) THEN NULL WHEN isinf(x) THEN CAST('inf' AS DOUBLE) WHEN (rows > 1 AND highest > cut) IS NOT TRUE THEN NULL
+        CASE WHEN isnan(x) THEN NULL WHEN isinf(x) THEN 'inf'::DOUBLE
+            WHEN (rows > 1 AND highest > cut) IS NOT TRUE THEN NULL
             WHEN spread > 0 THEN greatest(x - origin - upper, lower - (x - origin), 0) / spread ELSE 0 END AS score
     FROM fits
 ), tally AS (  -- It is an error if no row could be judged.
     SELECT count(score) AS judged, count(*) - count(score) AS unjudged, CASE WHEN count(score) = 0 THEN
-        arg_max(CASE WHEN score IS NULL THEN concat('No row could be judged: ', CASE WHEN isnan(x) THEN 'its value is missing' ELSE
-            concat('the test needs 3 rows, but has ', concat(rows, CASE rows WHEN 1 THEN ' row' ELSE ' rows' END), '. Use larger groups') END, '.') END, CASE WHEN isnan(x) THEN -1 ELSE coalesce(rows, 0) END)
+        arg_max(concat('No row could be judged: ', CASE WHEN isnan(x) THEN 'its value is missing' ELSE
+            concat('the test needs 3 rows, but has ', concat(rows, CASE rows WHEN 1 THEN ' row' ELSE ' rows' END), '. Use larger groups') END, '.'),
+            CASE WHEN isnan(x) THEN -1 ELSE coalesce(rows, 0) END) FILTER (score IS NULL)
     END AS problem FROM scores
 ), verdicts AS (  -- The outliers, with their normal ranges.
-    SELECT *, score > cut OR isinf(score) AS is_outlier, CASE WHEN can_judge THEN origin + (lower - cut * spread) ELSE -CAST('inf' AS DOUBLE) END AS low,
-        CASE WHEN can_judge THEN origin + (upper + cut * spread) ELSE CAST('inf' AS DOUBLE) END AS high FROM scores WHERE score > cut OR isinf(score)
+    SELECT *, score > cut OR isinf(score) AS is_outlier,
+        CASE WHEN can_judge THEN origin + (lower - cut * spread) ELSE -'inf'::DOUBLE END AS low,
+        CASE WHEN can_judge THEN origin + (upper + cut * spread) ELSE 'inf'::DOUBLE END AS high
+    FROM scores WHERE score > cut OR isinf(score)
 ), findings AS (  -- What the result says of each row.
     SELECT row_id AS _outlier_key, is_outlier, score AS outlier_score, rank() OVER (ORDER BY score DESC NULLS LAST) AS outlier_rank,
         'x' AS outlier_column, origin + centre AS outlier_expected, low AS outlier_low, high AS outlier_high,

@@ -25,7 +25,7 @@ WITH source AS MATERIALIZED (  -- The table, read once, with a number for each r
 ), queries AS (  -- The rows to judge, with how many others there are.
     SELECT *, baseline_rows - CAST(in_baseline AS INTEGER) AS others FROM located_points
     JOIN (SELECT subspace, count(*) FILTER (WHERE in_baseline) AS baseline_rows FROM located_points GROUP BY subspace) AS sizes USING (subspace) WHERE is_query
-), judged_queries AS (  -- Those with enough.
+), judged_queries AS (  -- Those that have k others.
     SELECT * FROM queries WHERE others >= 5
 ), neighbour_distances AS (  -- Each is joined to every other row, for the distance to its nearest.
     SELECT queries.row_id, min(sqrt((baseline.c1 - queries.c1) * (baseline.c1 - queries.c1) + (baseline.c2 - queries.c2) * (baseline.c2 - queries.c2)), 5)[-1] AS distance
@@ -34,12 +34,13 @@ WITH source AS MATERIALIZED (  -- The table, read once, with a number for each r
 ), measures AS (  -- That is its score.
     SELECT row_id, CAST(NULL AS BIGINT) AS detail, distance AS score FROM neighbour_distances
 ), scores AS (  -- NULL where a row cannot be judged.
-    SELECT points.*, baseline_rows, detail, CASE WHEN isinf(x1) OR isinf(x2) THEN CAST('inf' AS DOUBLE) ELSE score END AS score
+    SELECT points.*, baseline_rows, detail, CASE WHEN isinf(x1) OR isinf(x2) THEN 'inf'::DOUBLE ELSE score END AS score
     FROM points LEFT JOIN queries USING (row_id) LEFT JOIN measures USING (row_id)
 ), tally AS (  -- It is an error if no row could be judged.
     SELECT count(score) AS judged, count(*) - count(score) AS unjudged, CASE WHEN count(score) = 0 THEN
-        arg_max(CASE WHEN score IS NULL THEN concat('No row could be judged: ', CASE WHEN isnan(x1) AND isnan(x2) THEN 'every chosen column is missing' ELSE
-            concat('k = 5 needs 6 rows, but the source has only ', concat(baseline_rows, CASE baseline_rows WHEN 1 THEN ' row' ELSE ' rows' END), ' to judge by. Lower k') END, '.') END, coalesce(baseline_rows, -1))
+        arg_max(concat('No row could be judged: ', CASE WHEN isnan(x1) AND isnan(x2) THEN 'every chosen column is missing' ELSE
+            concat('k = 5 needs 6 rows, but the source has only ', concat(baseline_rows, CASE baseline_rows WHEN 1 THEN ' row' ELSE ' rows' END), ' to judge by. Lower k') END, '.'),
+            coalesce(baseline_rows, -1)) FILTER (score IS NULL)
     END AS problem FROM scores
 ), verdicts AS MATERIALIZED (  -- The top n, with any ties, unless those at rank n hold over half of their group.
     SELECT scores.*, CASE WHEN score IS NOT NULL THEN isinf(score) OR coalesce(score > 0 AND rank() OVER (ORDER BY score DESC NULLS LAST) <= 10
@@ -62,8 +63,8 @@ WITH source AS MATERIALIZED (  -- The table, read once, with a number for each r
 ), expectations AS MATERIALIZED (  -- Each row beside what its neighbours hold.
     SELECT verdicts.*, median1 AS normal1, median2 AS normal2 FROM verdicts LEFT JOIN medians USING (row_id) WHERE is_outlier
 ), gaps AS (  -- How far off each value is.
-    SELECT *, CASE WHEN isinf(x1) THEN CAST('inf' AS DOUBLE) WHEN isnan(x1) OR normal1 IS NULL THEN -1 ELSE abs(x1 - normal1) END AS gap1,
-        CASE WHEN isinf(x2) THEN CAST('inf' AS DOUBLE) WHEN isnan(x2) OR normal2 IS NULL THEN -1 ELSE abs(x2 - normal2) END AS gap2 FROM expectations
+    SELECT *, CASE WHEN isinf(x1) THEN 'inf'::DOUBLE WHEN isnan(x1) OR normal1 IS NULL THEN -1 ELSE abs(x1 - normal1) END AS gap1,
+        CASE WHEN isinf(x2) THEN 'inf'::DOUBLE WHEN isnan(x2) OR normal2 IS NULL THEN -1 ELSE abs(x2 - normal2) END AS gap2 FROM expectations
 ), blamed AS MATERIALIZED (  -- The farthest is blamed.
     SELECT *, [x1, x2][blame] AS value, [normal1, normal2][blame] AS expected
     FROM (SELECT *, CASE greatest(gap1, gap2, 0) WHEN gap1 THEN 1 WHEN gap2 THEN 2 END AS blame FROM gaps) AS widest_gaps
@@ -73,7 +74,8 @@ WITH source AS MATERIALIZED (  -- The table, read once, with a number for each r
         CASE WHEN is_outlier AND isfinite(score) THEN printf('%.15g', 0 + round(score, CAST(least(greatest(3 - floor(log10(least(abs(score), 1e9) + 1e-300)), 0), 300) AS INTEGER))) ELSE 'Infinity' END AS score_text FROM blamed
 ), findings AS (  -- What the result says of each row.
     SELECT row_id AS _outlier_key, is_outlier, score AS outlier_score, rank() OVER (ORDER BY score DESC NULLS LAST) AS outlier_rank,
-        ['x', 'y'][blame] AS outlier_column, expected AS outlier_expected, CAST(NULL AS DOUBLE) AS outlier_low, CAST(NULL AS DOUBLE) AS outlier_high,
+        ['x', 'y'][blame] AS outlier_column, expected AS outlier_expected,
+        CAST(NULL AS DOUBLE) AS outlier_low, CAST(NULL AS DOUBLE) AS outlier_high,
         CASE WHEN isinf(value) THEN concat(['x', 'y'][blame], ' is ', CASE WHEN value > 0 THEN 'Infinity' ELSE '-Infinity' END)
             ELSE CASE WHEN value <> expected THEN concat(['x', 'y'][blame], ' ', value_text, ', expected about ', expected_text, '; ') ELSE '' END
                 || concat(score_text, ' from its 5th nearest neighbour') END AS outlier_reason

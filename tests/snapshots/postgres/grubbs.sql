@@ -2,18 +2,22 @@
 WITH no_rows AS NOT MATERIALIZED (  -- Adding these to a step changes only the planner's guess at its size.
     SELECT FROM generate_series(1, (SELECT 0))
 ), source AS MATERIALIZED (SELECT * FROM (  -- The table, read once, with a number for each row.
-    SELECT row_number() OVER () AS _outlier_key, _outlier_row FROM "t" AS _outlier_row
-) AS step FULL JOIN no_rows ON false), points AS NOT MATERIALIZED (  -- The chosen columns, as numbers.
+    SELECT row_number() OVER () AS _outlier_key, _outlier_row FROM "t" AS _outlier_row) AS step FULL JOIN no_rows ON false
+), points AS NOT MATERIALIZED (  -- The chosen columns, as numbers.
     SELECT _outlier_key AS row_id, coalesce((source._outlier_row)."x"::float8, 'NaN') AS x1 FROM source
 ), cells AS (  -- A row for each value, with the number of its column.
     SELECT *, x1 AS x, 1 AS blame FROM points
+), known_cells AS (  -- Only finite values are in the baseline.
+    SELECT *, CASE WHEN abs(x) < 'Infinity'::float8 THEN x END AS known FROM cells
 ), origins AS (  -- A rough mean to measure from, and a unit in which no square overflows.
-    SELECT *, count(known) OVER baseline AS rows, sum(known / 1e9) OVER baseline / count(known) OVER baseline * 1e9 AS origin,
+    SELECT *, count(known) OVER baseline AS rows,
+        sum(known / 1024) OVER baseline / count(known) OVER baseline * 1024 AS origin,
         CASE WHEN max(abs(known)) OVER baseline > 1e+100 THEN 3.599131035634557e+162
             WHEN max(abs(known)) OVER baseline < 1e-100 THEN 2.778448436856347e-163 ELSE 1 END AS unit
-    FROM (SELECT *, CASE WHEN abs(x) < 'Infinity'::float8 THEN x END AS known FROM cells) AS marked_cells WINDOW baseline AS ()
-), moments AS (  -- The mean and the sample standard deviation.
-    SELECT *, avg(gap) OVER baseline * unit AS centre, stddev_samp(gap) OVER baseline * unit AS deviation
+    FROM known_cells WINDOW baseline AS ()
+), moments AS (  -- The mean, as origin + centre, and the sample standard deviation.
+    SELECT *, avg(gap) OVER baseline * unit AS centre,
+        stddev_samp(gap) OVER baseline * unit AS deviation
     FROM (SELECT *, known / unit - origin / unit AS gap FROM origins) AS gaps WINDOW baseline AS ()
 ), critical_terms(degree, weight) AS (  -- The critical value, as a Chebyshev series in ln(ln(rows - 1)).
     VALUES
@@ -28,24 +32,29 @@ WITH no_rows AS NOT MATERIALIZED (  -- Adding these to a step changes only the p
 ), critical_values AS MATERIALIZED (SELECT * FROM (  -- Its sum, for each size of group.
     SELECT rows, sum(weight * cos(degree * acos((ln(ln(rows - 1)) - 1.4777936049413136e0) / 1.921188197768179e0))) AS cut
     FROM (SELECT DISTINCT rows FROM moments WHERE rows > 2) AS sizes CROSS JOIN critical_terms
-    GROUP BY rows
-) AS step FULL JOIN no_rows ON false), fits AS (  -- A spread that is only rounding counts as 0.
-    SELECT moments.*, centre AS lower, centre AS upper, CASE WHEN deviation <= 8.881784197001252e-16 * abs(origin) THEN 0 ELSE deviation END AS spread,
+    GROUP BY rows) AS step FULL JOIN no_rows ON false
+), fits AS (  -- A spread that is only rounding counts as 0.
+    SELECT moments.*, centre AS lower, centre AS upper,
+        CASE WHEN deviation <= 8.881784197001252e-16 * abs(origin + centre) THEN 0 ELSE deviation END AS spread,
         cut, 'Infinity'::float8 AS highest, false AS noted
     FROM moments LEFT JOIN critical_values USING (rows)
 ), scores AS MATERIALIZED (SELECT * FROM (  -- How many spreads each value lies out. NULL if it cannot be judged.
     SELECT row_id, x, blame, rows, origin, centre, lower, upper, spread, cut, highest, noted, rows > 1 AND highest > cut AS can_judge,
-        CASE WHEN (x = 'NaN') THEN NULL WHEN (abs(x) = 'Infinity'::float8) THEN 'Infinity'::float8 WHEN (rows > 1 AND highest > cut) IS NOT TRUE THEN NULL
+        CASE WHEN (x = 'NaN') THEN NULL WHEN (abs(x) = 'Infinity'::float8) THEN 'Infinity'::float8
+            WHEN (rows > 1 AND highest > cut) IS NOT TRUE THEN NULL
             WHEN spread > 0 THEN greatest(x - origin - upper, lower - (x - origin), 0) / spread ELSE 0 END AS score
-    FROM fits
-) AS step FULL JOIN no_rows ON false), tally AS MATERIALIZED (SELECT * FROM (  -- It is an error if no row could be judged.
+    FROM fits) AS step FULL JOIN no_rows ON false
+), tally AS MATERIALIZED (SELECT * FROM (  -- It is an error if no row could be judged.
     SELECT count(score) AS judged, count(*) - count(score) AS unjudged, CASE WHEN count(score) = 0 THEN
         (SELECT 'No row could be judged: ' || CASE WHEN (x = 'NaN') THEN 'its value is missing' ELSE
-            'the test needs 3 rows, but has ' || rows || CASE rows WHEN 1 THEN ' row' ELSE ' rows' END || '. Use larger groups' END || '.' FROM scores WHERE score IS NULL ORDER BY CASE WHEN (x = 'NaN') THEN -1 ELSE coalesce(rows, 0) END DESC LIMIT 1)
-    END AS problem FROM scores
-) AS step FULL JOIN no_rows ON false), verdicts AS (  -- The outliers, with their normal ranges.
-    SELECT *, score > cut OR (abs(score) = 'Infinity'::float8) AS is_outlier, CASE WHEN can_judge THEN origin + (lower - cut * spread) ELSE -'Infinity'::float8 END AS low,
-        CASE WHEN can_judge THEN origin + (upper + cut * spread) ELSE 'Infinity'::float8 END AS high FROM scores WHERE score > cut OR (abs(score) = 'Infinity'::float8)
+            'the test needs 3 rows, but has ' || rows || CASE rows WHEN 1 THEN ' row' ELSE ' rows' END || '. Use larger groups' END || '.'
+        FROM scores WHERE score IS NULL ORDER BY CASE WHEN (x = 'NaN') THEN -1 ELSE coalesce(rows, 0) END DESC LIMIT 1)
+    END AS problem FROM scores) AS step FULL JOIN no_rows ON false
+), verdicts AS (  -- The outliers, with their normal ranges.
+    SELECT *, score > cut OR (abs(score) = 'Infinity'::float8) AS is_outlier,
+        CASE WHEN can_judge THEN origin + (lower - cut * spread) ELSE -'Infinity'::float8 END AS low,
+        CASE WHEN can_judge THEN origin + (upper + cut * spread) ELSE 'Infinity'::float8 END AS high
+    FROM scores WHERE score > cut OR (abs(score) = 'Infinity'::float8)
 ), findings AS MATERIALIZED (SELECT * FROM (  -- What the result says of each row.
     SELECT row_id AS _outlier_key, is_outlier, score AS outlier_score, rank() OVER (ORDER BY score DESC NULLS LAST) AS outlier_rank,
         'x' AS outlier_column, origin + centre AS outlier_expected, low AS outlier_low, high AS outlier_high,
@@ -53,9 +62,10 @@ WITH no_rows AS NOT MATERIALIZED (  -- Adding these to a step changes only the p
             WHEN x >= high THEN 'x' || ' ' || round(x::numeric, 9 - floor(log10(least(abs(x), 1e300) + 1e-300))::integer)::float8 || ' is above the normal range, which ends at ' || round(high::numeric, 5 - floor(log10(least(abs(high), 1e300) + 1e-300))::integer)::float8
             ELSE 'x' || ' ' || round(x::numeric, 9 - floor(log10(least(abs(x), 1e300) + 1e-300))::integer)::float8 || ' is below the normal range, which starts at ' || round(low::numeric, 5 - floor(log10(least(abs(low), 1e300) + 1e-300))::integer)::float8 END AS outlier_reason,
         cut AS outlier_critical
-    FROM verdicts
-) AS step FULL JOIN no_rows ON false)
-SELECT (source._outlier_row).*, found.is_outlier, found.outlier_score, found.outlier_rank, found.outlier_column, found.outlier_expected, found.outlier_low, found.outlier_high, found.outlier_reason, found.outlier_critical
+    FROM verdicts) AS step FULL JOIN no_rows ON false
+)
+SELECT (source._outlier_row).*, found.is_outlier, found.outlier_score, found.outlier_rank, found.outlier_column,
+    found.outlier_expected, found.outlier_low, found.outlier_high, found.outlier_reason, found.outlier_critical
 FROM source JOIN findings AS found USING (_outlier_key)
 ORDER BY found.outlier_score DESC, source._outlier_key ASC
 LIMIT (SELECT CASE WHEN problem IS NULL THEN NULL ELSE concat(problem)::boolean::integer::BIGINT END FROM tally)
