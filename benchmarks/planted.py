@@ -89,8 +89,8 @@ def plant(table, measures, seed):
 def trial(con, table, measures, seed):
     """For each planted error: its kind, whether we found it, blamed its column, and each peer found it."""
     table, planted = plant(table, measures, seed)
-    ours = sql_outliers.detect(con, table.assign(row_id=table.index), all_rows=True).df().head(2 * len(planted))
-    blamed = dict(zip(ours["row_id"], ours["outlier_column"], strict=True))
+    ours = sql_outliers.detect(con, table, all_rows=True).df()
+    blamed = ours.nlargest(2 * len(planted), "outlier_score")["outlier_column"].to_dict()
     points = table[measures].fillna(table[measures].median())
     points = ((points - points.median()) / (points.quantile(0.9) - points.quantile(0.1))).to_numpy()
     peers = [
@@ -127,13 +127,43 @@ def recall(con, title, tables):
     print("\nFound by kind: " + ", ".join(f"{kind} {by_kind[kind]:.0%}" for kind in ERRORS) + ".")
 
 
+def mixed_table(rows, width):
+    """Orders, with ten columns of mixed kinds for each ten of `width`."""
+    random, columns = np.random.default_rng(0), {}
+    for part in range(width // 10):
+        item, zone, quantity = (
+            random.integers(200, size=rows),
+            random.integers(50, size=rows),
+            random.poisson(2, rows) + 1,
+        )
+        price = (random.lognormal(2, 1, 200)[item] * random.lognormal(0, 0.05, rows)).round(2)
+        own = {
+            "id": random.permutation(rows),
+            "placed": np.datetime64("2024-01-01", "s") + random.integers(30_000_000, size=rows),
+            "item": np.char.add("item ", item.astype(str)),
+            "zone": np.char.add("Z", zone.astype(str)),
+            "region": np.array(["north", "south", "east", "west", "central"])[zone // 10],
+            "quantity": quantity,
+            "price": price,
+            "amount": (quantity * price).round(2),
+            "weight": random.normal(50, 5, rows),
+            "tip": random.lognormal(1, 1, rows).round(2) * (random.random(rows) < 0.5),
+        }
+        columns |= {f"{name}{part}": values for name, values in own.items()}
+    return pd.DataFrame(columns)
+
+
 def speed(con):
-    print_header("Speed", "Rows × columns", "`detect`, ms", "ECOD, ms", "Ours over ECOD")
-    for rows in (10_000, 1_000_000):
-        columns = inputs.store(con, 50 + inputs.low_rank(np.random.default_rng(0), rows, 10))
-        seconds = timed_sql(con, "FROM outlier.detect(t)")[0]
-        peer_seconds = best_of_three(lambda columns=columns: ECOD().fit(inputs.fetch(con, columns)))[0]
-        print_row(f"{rows:,} × 10", milliseconds(seconds), milliseconds(peer_seconds), f"{seconds / peer_seconds:.2f}")
+    print_header(
+        "Speed", "Rows × columns", "`detect` on numbers, ms", "On mixed columns, ms", "ECOD on the numbers, ms"
+    )
+    for rows, width in ((1_000_000, 10), (10_000, 10), (10_000, 100), (10_000, 1000)):
+        columns = inputs.store(con, 50 + inputs.low_rank(np.random.default_rng(0), rows, width))
+        on_numbers = timed_sql(con, "FROM outlier.detect(t)")[0]
+        peer = best_of_three(lambda columns=columns: ECOD().fit(inputs.fetch(con, columns)))[0]
+        con.register("arriving", mixed_table(rows, width)).execute("CREATE OR REPLACE TABLE mixed AS FROM arriving")
+        on_mixed = timed_sql(con, "FROM outlier.detect(mixed)")[0]
+        print_row(f"{rows:,} × {width:,}", *map(milliseconds, (on_numbers, on_mixed, peer)))
 
 
 if __name__ == "__main__":

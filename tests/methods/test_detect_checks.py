@@ -68,6 +68,21 @@ def test_where_the_sum_holds_the_total_is_not_to_blame(findings):
     assert cells(findings(table)) == [(5, "tip", "range")]
 
 
+def test_a_term_that_is_nearly_always_zero_belongs_to_the_sum(findings):
+    table = orders().assign(**{f"extra{index}": np.random.default_rng(index).normal(9, 1, 1500) for index in range(12)})
+    table["refund"] = np.where(table.id % 100 == 7, table.price, 0)
+    table["total"] -= table.refund
+    assert findings(table) == []
+
+
+def test_a_part_that_is_larger_than_its_whole(findings):
+    random = np.random.default_rng(0)
+    billed = random.lognormal(5, 0.6, 2000).round(2)
+    table = pd.DataFrame({"billed": billed, "covered": (billed * random.random(2000)).round(2)})
+    table.loc[3, "covered"] = table.billed[3] * 1.1
+    assert cells(findings(table)) == [(3, "billed", "order")]
+
+
 def test_a_slip_in_a_factor_is_blamed_on_the_factor(findings):
     table = orders()
     right, table.loc[5, "price"] = table.price[5], table.price[5] * 10
@@ -91,6 +106,7 @@ ORDINARY_COLUMNS = {
     "tip": RANDOM.uniform(5, 25, 3000).round(2) * (RANDOM.random(3000) < 0.5),
     "claim": RANDOM.lognormal(3, 1, 100_000) * (RANDOM.random(100_000) > 0.03),
     "two_modes": np.r_[RANDOM.normal(10, 1, 900), RANDOM.normal(100, 1, 100)].round(2),
+    "rating": RANDOM.integers(1, 6, 300),
     "refund": np.r_[np.zeros(50_000), 10.5 + np.arange(20)],
     "wind_direction": (RANDOM.normal(25, 10, 1000) % 360).round(1),
     "longitude": ((RANDOM.normal(178.4, 0.8, 1000) + 180) % 360 - 180).round(4),
@@ -123,6 +139,7 @@ def test_an_ordinary_column_raises_no_alarm(findings, name):
     ("name", "value", "kind"),
     [
         ("bedrooms", 33, "range"),
+        ("rating", 9, "range"),
         ("surcharge", -2.5, "negative"),
         ("two_modes", 55, "gap"),
         ("wind_direction", 400, "impossible"),
@@ -158,6 +175,22 @@ def test_a_cluster_that_a_category_explains_is_legitimate(findings):
     weight = np.where(kind == "pallet", 1000, 1) * random.lognormal(0.5, 0.2, 2000)
     assert findings(pd.DataFrame({"kind": kind, "weight": weight.round(2)})) == []
     assert {cell["kind"] for cell in findings(pd.DataFrame({"weight": weight.round(2)}))} == {"unit"}
+
+
+def test_a_cluster_that_a_period_explains_is_legitimate(findings):
+    random = np.random.default_rng(0)
+    sales = random.normal(100, 8, 2000).round(1)
+    sales[700:730] *= 4
+    table = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=2000), "sales": sales})
+    assert findings(table) == []
+    assert len(findings(table.assign(sales=random.permutation(sales)))) == 30
+
+
+def test_one_step_of_rounding_is_no_error(findings):
+    deaths = np.repeat([90, 280, 2400, 4300, 75], 22) * np.random.default_rng(0).normal(1, 0.1, 110)
+    deaths[100] = 49
+    table = pd.DataFrame({"cause": np.repeat(list("abcde"), 22), "rate": (deaths / 1000).round(1)})
+    assert findings(table) == []
 
 
 def test_a_small_group_is_judged(findings):

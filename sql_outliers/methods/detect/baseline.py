@@ -81,19 +81,24 @@ class Baseline(Rows):
     def categories(self) -> dict[str, Ints]:
         """The columns that may explain another, each with the group of every sampled row."""
         cycles = [name for name in self.having(roles.CALENDAR) if self.roles[name].part in _CYCLES]
-        names = self.choices.group_by or (self.having(roles.CATEGORY) + self.having(roles.CODE) + cycles)
+        tariffs = [name for name in self.having(roles.MEASURE) if _is_tariff(self.tally(name))]
+        names = self.choices.group_by or (self.having(roles.CATEGORY) + self.having(roles.CODE) + cycles + tariffs)
         return {name: levels_of(self.values[name][self.sample]) for name in names[:_MOST_CATEGORIES]}
+
+    def categories_for(self, name: str) -> dict[str, Ints]:
+        return {other: levels for other, levels in self.categories.items() if other != name}
 
     def explaining(self, chosen: Mask, name: str) -> str | None:
         """A category whose groups hold most of these rows, and hardly any others that have a value in this column."""
         if chosen.sum() < FEWEST_ROWS:
             return None
         known = ~np.isnan(self.values[name])
-        for category in self.categories:
+        # Another measure explains nothing, since it may be wrong in the same rows.
+        for category in (other for other in self.categories_for(name) if self.roles[other].name != roles.MEASURE):
             groups = self.groups(category).of(self)
             inside = np.bincount(groups[chosen])
             # Rows that are spread over many groups, a few in each, are not worth counting the others for.
-            if category != name and inside[inside >= FEWEST_ROWS].sum() > 0.7 * inside.sum():
+            if inside[inside >= FEWEST_ROWS].sum() > 0.7 * inside.sum():
                 sizes = np.bincount(groups, known)[: len(inside)]
                 if inside[inside >= np.maximum(0.9 * sizes, FEWEST_ROWS)].sum() > 0.7 * inside.sum():
                     return category
@@ -122,6 +127,11 @@ class Baseline(Rows):
             rows = "1 row" if count == 1 else f"{count} rows"
             return Role(roles.OTHER, f"it has a value in only {rows}, and needs {FEWEST_VALUES}")
         return role
+
+
+def _is_tariff(tally: Tally) -> bool:
+    """A few values that many rows hold, such as rates of discount."""
+    return tally.total > 0 and 1 < len(tally.core.values) <= min(6, tally.total / 20)
 
 
 def _is_varied(tally: Tally) -> bool:

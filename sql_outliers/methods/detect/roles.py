@@ -86,6 +86,7 @@ def _role_of_whole_numbers(tally: Tally) -> Role | None:
     # A gross error must not change what the column is taken for.
     low, high = tally.core.values[[0, -1]]
     usual = tally.between(low - (high - low), high + (high - low))
+    usual = usual.where(usual.values == np.round(usual.values))
     (low, high), distinct = usual.values[[0, -1]], len(usual.values)
     if len(tally.values) >= max(20, 0.98 * tally.total) and np.ptp(tally.values) < 1.2 * tally.total:
         return Role(IDENTIFIER, "its whole numbers count up")

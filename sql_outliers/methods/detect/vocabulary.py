@@ -26,7 +26,13 @@ _NUMBERED = _words("number num no nr nbr")
 _CODES = _words("code zip zipcode postcode postal fips status type category class label version")
 _ANGLES = _words("direction dir bearing heading azimuth angle aspect lon long lng longitude")
 _NEVER_ZERO = _words("price salary weight height bmi pressure")
-_NEVER_NEGATIVE = _NEVER_ZERO | _words("count quantity qty age fare distance duration area population length")
+_NEVER_NEGATIVE = _NEVER_ZERO | _words("count age fare distance duration area population length")
+_STARTS = _words(
+    "start started begin pickup created opened order ordered placed hire hired admit admitted birth checkin"
+)
+_STARTS |= _words("min minimum low lowest lower")
+_ENDS = _words("end ended finish stop dropoff closed resolved ship shipped delivered delivery discharge death checkout")
+_ENDS |= _words("max maximum high highest upper")
 _OFTEN_ZERO = _words("tip fee tax discount bonus refund toll surcharge ship shipping hours amount paid count")
 _SIGNED = _words("log ln z std scaled residual change diff difference delta growth gain loss net profit balance income")
 _SIGNED |= _words("lat latitude lon longitude")
@@ -66,6 +72,12 @@ def is_never_negative(name: str) -> bool:
 
 def is_signed(name: str) -> bool:
     return not _SIGNED.isdisjoint(words_of(name))
+
+
+def are_start_and_end(first: str, second: str) -> bool:
+    """Also min_price and max_price, but not min_price and max_size."""
+    ours, theirs = set(words_of(first)), set(words_of(second))
+    return bool(ours & _STARTS and theirs & _ENDS) and ours - _STARTS == theirs - _ENDS
 
 
 def is_dimension(name: str) -> bool:

@@ -1,7 +1,6 @@
 """The checks, in the order in which they run. Each is fitted without the cells that the earlier ones flagged."""
 
 from ..check import Check
-from .arithmetic import Product, Sum
 from .blank import Blank
 from .constant import Constant
 from .context import Context
@@ -11,17 +10,19 @@ from .duration import Duration
 from .encoding import Encoding
 from .format import Format
 from .gap import Gap
-from .held import Held
 from .key import RepeatedKey
+from .legitimate import CommonValue, WholeGroup, WholePeriod
 from .limits import Limits
 from .neighbours import Neighbours
 from .new_label import NewLabel
 from .order import Order
 from .placeholder import Placeholder
+from .product import Product
 from .range import Range
 from .relation import Relation
 from .sign import Sign
 from .spelling import Spelling
+from .sum import Sum
 from .unit import Unit
 from .unreadable import Infinite, Unreadable
 from .zero import Zero
@@ -54,5 +55,8 @@ CHECKS: tuple[type[Check], ...] = (
     Product,
     Order,
     Duration,
-    Held,
+    # What is strange but legitimate
+    CommonValue,
+    WholeGroup,
+    WholePeriod,
 )

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from ....kernels.arrays import Ints
+from .. import roles
 from ..baseline import Baseline
 from ..check import ColumnCheck, Estimate, Evidence, Scores, flagging
 from ..findings import Findings
@@ -43,7 +44,8 @@ class Blank(ColumnCheck):
         groups = baseline.groups(key)
         keys = key_of(groups, baseline)[baseline.is_blank(name)]
         blanks = np.bincount(keys[keys >= 0], minlength=groups.count)
-        is_filled = (found.support >= _FEWEST_ROWS) & (blanks < np.where(found.sizes >= 6, 3, 1) * found.sizes)
+        most_blanks = np.where((found.sizes >= 6) & _has_many_labels(baseline, name), 3, 0.5) * found.sizes
+        is_filled = (found.support >= _FEWEST_ROWS) & (blanks <= most_blanks)
         is_agreed = is_filled & (found.support >= 0.75 * found.sizes)
         labels = baseline.labels(name, np.where(is_agreed, found.values, baseline.tally(name).values[0]))
         values = np.where(is_agreed, labels, np.array(None if labels.dtype == object else np.nan))
@@ -69,9 +71,14 @@ class Blank(ColumnCheck):
         return f"is blank, though other rows with the same {self.key.names[0]} have it"
 
 
+def _has_many_labels(baseline: Baseline, name: str) -> bool:
+    """Among many labels, a key that gets even half of them right is no chance, and a blank is hardly one more."""
+    return baseline.columns[name].kind == "text" and len(baseline.tally(name).values) >= 50
+
+
 def _least_strength(baseline: Baseline, name: str) -> float:
     """How well the key must decide the column. No key is good enough for one that is often left blank."""
-    # Among many different labels, even half of them right is no chance.
-    has_many_labels = len(baseline.tally(name).values) >= 50 and baseline.columns[name].kind == "text"
-    most_blank, strength = (0.4, 0.45) if has_many_labels else (0.05, 0.85)
+    most_blank, strength = (0.4, 0.45) if _has_many_labels(baseline, name) else (0.05, 0.85)
+    if baseline.roles[name].name == roles.MEASURE:
+        most_blank = 0.02  # A measurement may simply not have been taken.
     return strength if baseline.is_blank(name).mean() <= most_blank else np.inf

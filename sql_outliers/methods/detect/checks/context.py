@@ -12,12 +12,10 @@ from ..baseline import Baseline
 from ..check import ORDINARY, Check, ColumnCheck, Estimate, Evidence, Scores, for_columns, listed
 from ..findings import Findings
 from ..rows import Groups, Rows
-from ..stats.groups import FEWEST_ROWS, GroupFit, best_categories, fit_groups
+from ..stats.groups import SIGMA_IF_EXACT, GroupFit, best_categories, fit_groups
 from ..stats.scale import Scale
 from ..stats.tails import Tails, fit_tails
 from ..words import shown_groups
-
-SIGMA_IF_EXACT = 0.25  # in standard deviations of the column
 
 
 @dataclass(frozen=True)
@@ -46,15 +44,11 @@ class Context(ColumnCheck):
             groups = baseline.groups(*names)
             own = groups.trusted(baseline)
             by_group = fit_groups(scaled, own, groups.count, scale.least_sigma, 0 if given else SIGMA_IF_EXACT)
+            by_group = by_group._replace(widths=np.maximum(by_group.widths, scale.steps_at(by_group.centres) / 2))
             yield cls(name, scale, groups, by_group, fit_tails(by_group.residuals(scaled, own), 0.75))
 
     def score(self, rows: Rows) -> Scores:
         yield self.column, self._sigmas(rows, slice(None))
-
-    def centres(self, rows: Rows, at: Ints | slice) -> Floats:
-        """Of each row's group, on the column's scale; NaN if it is too small to have one."""
-        known = np.where(self.by_group.sizes >= FEWEST_ROWS, self.by_group.centres, np.nan)
-        return known[self.groups.trusted(rows, at)]
 
     def estimate(self, rows: Rows, column: str, at: Ints, sigmas: float) -> Estimate:
         own = self.groups.of(rows)[at]
@@ -86,6 +80,6 @@ class Context(ColumnCheck):
 
 def _categories(baseline: Baseline, name: str, scaled: Floats) -> tuple[str, ...]:
     """One that explains the values outside the column's range counts, however few they are."""
-    best = best_categories(scaled[baseline.sample], baseline.categories)
+    best = best_categories(scaled[baseline.sample], baseline.categories_for(name))
     rare = baseline.explaining(baseline.bad[name] & ~np.isnan(scaled), name)
     return (rare, *best[:1]) if rare and rare not in best else best

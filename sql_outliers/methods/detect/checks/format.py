@@ -58,7 +58,8 @@ class Format(ColumnCheck):
                 if not is_missing(label.strip().lower())
             }
             with_digits = sum(count for label, count in counts.items() if "9" in label[:_LONGEST].translate(_SHAPE))
-            if len(counts) < _FEWEST_VALUES or with_digits < 0.8 * sum(counts.values()):
+            is_long = sum(map(len, counts)) > _LONGEST * len(counts)
+            if len(counts) < _FEWEST_VALUES or is_long or with_digits < 0.8 * sum(counts.values()):
                 continue
             special = frozenset(label for label, count in counts.items() if count >= max(10, tally.many))
             for detail in Detail:

@@ -15,6 +15,7 @@ from ..rows import Rows
 from ..stats.floor import few_are_negative, stops_at_zero
 from ..stats.tally import Tally
 from ..structure.pairs import related_pairs
+from ..vocabulary import are_start_and_end
 from ..words import shown_cells
 
 _FEWEST_ROWS = 100
@@ -40,7 +41,8 @@ class Order(ColumnCheck):
                     continue
                 lower, upper = baseline.trusted(smaller, baseline.sample), baseline.trusted(larger, baseline.sample)
                 gaps = Tally.of((upper - lower)[(lower != 0) | (upper != 0)])
-                if few_are_negative(gaps) if is_time else _is_bound(gaps):
+                is_named = are_start_and_end(smaller, larger) and few_are_negative(gaps, share=0.1)
+                if is_named or (few_are_negative(gaps) if is_time else _is_bound(gaps)):
                     exceptions = np.count_nonzero(baseline.trusted(larger) < baseline.trusted(smaller))
                     yield cls(larger, smaller, is_time, int(exceptions))
 
@@ -72,5 +74,8 @@ def _is_bound(gaps: Tally) -> bool:
     if gaps.total < _FEWEST_ROWS or not stops_at_zero(gaps):
         return False
     exceptions, [middle] = gaps.negative.total, gaps.quantiles(0.5)
+    # Two counts that are usually equal may simply differ by one now and then, either way.
+    if exceptions > gaps.total / 200 and gaps.is_whole and gaps.negative.quantiles(0.5) == [-1]:
+        return False
     near_zero = gaps.between(0, middle / 4).total
     return bool(near_zero >= np.maximum(20 * exceptions, gaps.total / 20))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -32,17 +33,17 @@ class Range(ColumnCheck):
 
     @classmethod
     def fit(cls, baseline: Baseline) -> Iterator[Self]:
-        return for_columns(baseline, baseline.checked(), cls._fit_column)
+        unsigned = {check.column for check in baseline.checks if isinstance(check, Sign)}
+        return for_columns(baseline, baseline.checked(), partial(cls._fit_column, unsigned))
 
     @classmethod
-    def _fit_column(cls, baseline: Baseline, name: str) -> Iterator[Self]:
+    def _fit_column(cls, unsigned: set[str], baseline: Baseline, name: str) -> Iterator[Self]:
         tally = baseline.tally(name)
         if tally.total >= FEWEST_VALUES and (least_sigma := _least_sigma(baseline, name)) is not None:
             extent = fit_extent(tally, baseline.scale(name), least_sigma)
             if baseline.is_reference and least_sigma:
                 extent = extent.extended(_FUTURE * least_sigma)
-            is_signed = not any(isinstance(check, Sign) and check.column == name for check in baseline.checks)
-            yield cls(name, extent, tally.quantiles(0.5)[0], tally.is_whole, is_signed)
+            yield cls(name, extent, tally.quantiles(0.5)[0], tally.is_whole, name not in unsigned)
 
     def score(self, rows: Rows) -> Scores:
         yield self.column, self.extent.sigmas(rows.values[self.column], rows.scaled(self.column, self.extent.scale))

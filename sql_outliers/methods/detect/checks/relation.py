@@ -16,10 +16,9 @@ from ..findings import Findings
 from ..rows import Rows
 from ..stats.correlation import blocks, correlations
 from ..stats.tails import Tails, fit_tails
+from ..structure.regression import ROWS_A_PREDICTOR, Effect, Regression
 from .context import Context
-from .regression import Regression
 
-_ROWS_A_PREDICTOR = 10
 _MOST_COLUMNS = 32  # in one model. A wider table gets several.
 _LEAST_CORRELATION = 0.2
 _SUSPECT = 4.5  # sigmas, from which a row is searched for the cell to blame
@@ -36,7 +35,7 @@ class Relation(Check):
 
     @classmethod
     def fit(cls, baseline: Baseline) -> Iterator[Self]:
-        names, most_predictors = baseline.varied(roles.MEASURE), baseline.size // _ROWS_A_PREDICTOR
+        names, most_predictors = baseline.varied(roles.MEASURE), baseline.size // ROWS_A_PREDICTOR
         if len(names) < 2 or most_predictors < 2:
             return
         some = baseline.sample[:: len(baseline.sample) // 5000 + 1]
@@ -44,9 +43,10 @@ class Relation(Check):
         for block in blocks(related, _LEAST_CORRELATION, min(_MOST_COLUMNS, most_predictors)):
             own = tuple(names[index] for index in block)
             contexts = [check for check in baseline.checks if isinstance(check, Context) and check.column in own]
-            regression = Regression.fit(baseline, own, tuple(contexts[: most_predictors - len(own)]))
+            effects = [Effect(context.column, context.groups, context.by_group) for context in contexts]
+            regression = Regression.fit(baseline, own, effects)
             baseline.keep("", regression, residuals := regression.residuals(baseline))
-            fit = partial(_tails, baseline, len(own) + len(regression.contexts))
+            fit = partial(_tails, baseline, len(own) + len(regression.effects))
             yield cls(regression, tuple(baseline.in_parallel(fit, list(zip(own, residuals, strict=True)))))
 
     @property

@@ -26,7 +26,7 @@ class Sign(ColumnCheck):
     def fit(cls, baseline: Baseline) -> Iterator[Self]:
         for name in baseline.checked(roles.MEASURE, roles.CODE, roles.IDENTIFIER, kind="number"):
             tally = baseline.tally(name)
-            is_named = vocabulary.is_never_negative(name) and few_are_negative(tally)
+            is_named = vocabulary.is_never_negative(name) and few_are_negative(tally, share=0.1)
             if (is_named or stops_at_zero(tally)) and not vocabulary.is_signed(name):
                 negative = tally.negative
                 if not (negative.total and baseline.explaining(baseline.values[name] < 0, name)):

@@ -1,7 +1,8 @@
 """A rare label that is a slip away from a common one."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,7 +14,8 @@ from ..baseline import Baseline
 from ..check import ColumnCheck, Estimate, Evidence, Scores, certain
 from ..findings import Findings
 from ..rows import Rows
-from ..stats.edits import differing_parts, edit_distance, similar_pairs
+from ..stats.edits import edit_distance, similar_pairs
+from ..stats.near_misses import is_garbled, is_slip, is_telling, plain
 
 _FEWEST_ROWS, _RARITY = 3, 3  # A common label has so many rows, and so many times those of its misspelling.
 _FEWEST_ROWS_IF_CLEAN, _RARITY_IF_CLEAN = 8, 10  # The same, in a column that is not full of typing errors.
@@ -36,6 +38,7 @@ class Spelling(ColumnCheck):
     counts: dict[str, int]  # of the baseline's labels that repeat
     is_closed: bool  # whether its labels are a fixed list. Among names and codes, near misses are normal.
     is_error_prone: bool  # whether most of its rare labels are typing errors, so that less proof is needed
+    exceptions: int = 0
 
     @classmethod
     def fit(cls, baseline: Baseline) -> Iterator[Self]:
@@ -44,14 +47,14 @@ class Spelling(ColumnCheck):
             counts = dict(zip(baseline.labels(name, tally.values).tolist(), tally.counts.tolist(), strict=True))
             repeated = {label: count for label, count in counts.items() if count > 1}
             if tally.counts.max(initial=0) >= _FEWEST_ROWS:
-                yield cls(name, repeated, *_character(counts, _matches(baseline, name, repeated)))
+                check = cls(name, repeated, *_character(counts, _matches(baseline, name, repeated)))
+                yield replace(check, exceptions=sum(counts[typed] for typed in check._corrections(baseline)))
 
     def score(self, rows: Rows) -> Scores:
-        wrong = self._corrections(rows)
-        counts = np.array(
-            [self.counts.get(label, 1) if label in wrong else 0 for label in rows.columns[self.column].labels]
-        )
-        yield self.column, rows.by_label(self.column, np.where(counts > 0, certain(counts), 0))
+        labels, scores = rows.columns[self.column].labels, np.zeros(len(rows.columns[self.column].labels))
+        for typed in self._corrections(rows):
+            scores[bisect_left(labels, typed)] = certain(self.counts.get(typed, 1) + self.exceptions // 10)
+        yield self.column, rows.by_label(self.column, scores)
 
     def estimate(self, rows: Rows, column: str, at: Ints, sigmas: float) -> Estimate:
         meant, typed = self._corrections(rows), rows.labels(column, rows.columns[column].values[at])
@@ -72,12 +75,12 @@ class Spelling(ColumnCheck):
         if not match.edits:
             # Case tells short codes apart, such as mW and MW.
             return count * _RARITY <= common and (len(match.meant) > 2 or match.typed.strip() == match.meant)
-        typed, meant = _plain(match.typed), _plain(match.meant)
+        typed, meant = plain(match.typed), plain(match.meant)
         if self.is_error_prone:
             is_rare = count * min(max(count, _RARITY), _RARITY_IF_RECURRING) <= common
-            return is_rare and _is_garbled(typed, meant, match.edits)
+            return is_rare and is_garbled(typed, meant, match.edits)
         is_rare = common >= max(_FEWEST_ROWS_IF_CLEAN, count * _RARITY_IF_CLEAN)
-        return self.is_closed and is_rare and _is_slip(typed, meant, match.edits)
+        return self.is_closed and is_rare and is_slip(typed, meant, match.edits)
 
 
 def _matches(rows: Rows, name: str, counts: dict[str, int]) -> list[_Match]:
@@ -89,7 +92,7 @@ def _find_matches(labels: Sequence[str], counts: dict[str, int]) -> list[_Match]
     common = [label for label in counts if counts[label] >= _FEWEST_ROWS and _is_word(label)]
     common = sorted(common, key=lambda label: -counts[label])[:_MOST_COMMON]
     labels = [label for label in labels if _is_word(label)] if len(labels) <= _MOST_RARE else common
-    forms, common_forms = [_plain(label) for label in labels], [_plain(label) for label in common]
+    forms, common_forms = [plain(label) for label in labels], [plain(label) for label in common]
     limits, matches = [max(1, min(len(form) // 3, 3 + len(form) // 8)) for form in common_forms], []
     for typed, meant in similar_pairs(forms, common_forms, limits):
         if counts.get(labels[typed], 1) <= counts[common[meant]] and labels[typed] != common[meant]:
@@ -101,7 +104,7 @@ def _find_matches(labels: Sequence[str], counts: dict[str, int]) -> list[_Match]
 
 def _character(counts: dict[str, int], matches: list[_Match]) -> tuple[bool, bool]:
     """Whether a column is a closed list, and whether it is prone to typing errors."""
-    near = [match for match in matches if match.edits == 1 and _is_telling(_plain(match.typed), _plain(match.meant))]
+    near = [match for match in matches if match.edits == 1 and is_telling(plain(match.typed), plain(match.meant))]
     variants = {typed for typed, meant, edits in matches if edits <= 1 and counts[typed] * _RARITY <= counts[meant]}
     typos = variants & {match.typed for match in near}
     common = {label for label, count in counts.items() if count >= _FEWEST_ROWS_IF_CLEAN} - variants
@@ -113,59 +116,5 @@ def _character(counts: dict[str, int], matches: list[_Match]) -> tuple[bool, boo
 
 
 def _is_word(label: str) -> bool:
-    return len(label) <= _LONGEST and not is_missing(label.strip().lower())
-
-
-def _plain(label: str) -> str:
-    """Without case, extra spaces, or stray marks at the end of a word."""
-    spaced = " ".join(label.casefold().split())
-    bare = spaced.rstrip(" .,;:*")
-    return bare if bare[-4:].isalpha() and len(bare) >= 4 else spaced
-
-
-def _is_telling(typed: str, meant: str) -> bool:
-    """Whether one edit is a sign of careless typing. Codes of equal length are often one edit apart by design."""
-    is_code = len(typed) == len(meant) and len(_word_at(typed, meant)) < 5
-    return _is_garbled(typed, meant, 1) and not is_code and not any(map(str.isdigit, _word_at(typed, meant)))
-
-
-def _is_garbled(typed: str, meant: str, edits: int) -> bool:
-    """Whether the difference looks accidental. Other digits, the sign in B+ or another letter in a code are not."""
-    _, added, dropped = differing_parts(typed, meant)
-    is_grade = len(meant) <= 3 and not set("+-<>").isdisjoint(added + dropped)
-    if is_grade or list(filter(str.isdigit, added)) != list(filter(str.isdigit, dropped)):
-        return False
-    if edits == 1:
-        word = _word_at(typed, meant)
-        return len(added) != 1 or len(dropped) != 1 or (len(word) >= 3 and not any(map(str.isdigit, word)))
-    # Several slips leave most of each word, while a different word or a prefix such as "un" does not.
-    words = list(zip(typed.split(), meant.split(), strict=False))
-    if len(typed.split()) != len(meant.split()):
-        return len(typed) == len(meant) and len(added) > 2 * edits
-    is_close = all(edit_distance(*pair, edits) <= max(1, len(pair[1]) // 3) for pair in words)
-    return bool(added and dropped) and is_close and (len(meant) >= 8 or set(typed) == set(meant))
-
-
-def _is_slip(typed: str, meant: str, edits: int) -> bool:
-    """Whether a difference is accidental beyond fair doubt: Zambia, Maria and Australia are not typing errors."""
-    start, added, dropped = differing_parts(typed, meant)
-    word = _word_at(typed, meant)
-    if not _is_garbled(typed, meant, edits) or not word.isalpha():
-        return False
-    if edits > 1:
-        keeps_letters = len(word) >= 6 and set(typed) == set(meant)
-        is_long = len(word) >= 9 and edits <= len(meant) // 4 and abs(len(typed) - len(meant)) <= edits
-        return (keeps_letters or is_long) and typed[:1] == meant[:1]
-    if len(added) == 2:
-        return len(word) >= 4
-    if not added or not dropped:
-        is_doubling = (added or dropped) == meant[start - 1 : start]
-        return len(word) >= 5 or (len(word) == 4 and is_doubling)
-    # A different first or last letter often makes another real word.
-    return len(word) >= 5 and meant[start - 1 : start].isalpha() and meant[start + 1 : start + 2].isalpha()
-
-
-def _word_at(typed: str, meant: str) -> str:
-    """The word of `meant` in which the two first differ."""
-    start, _, _ = differing_parts(typed, meant)
-    return meant[:start].rpartition(" ")[2] + meant[start:].partition(" ")[0]
+    """Labels that are all digits and marks, such as times, are near each other by their nature."""
+    return len(label) <= _LONGEST and any(map(str.isalpha, label)) and not is_missing(label.strip().lower())

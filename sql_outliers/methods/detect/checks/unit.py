@@ -107,6 +107,9 @@ def _conversion(other: Tally, main: Tally, is_dimension: bool) -> float:
         # Nothing natural is just a thousand times apart, so a run of such values need only lie among the others.
         converted = np.exp(centre - np.sign(centre - main_centre) * np.log(size))
         return size if main.values[0] / 1.2 <= converted <= main.values[-1] * 1.2 else 0.0
+    low, high = other.core.values[[0, -1]] * size ** np.sign(main_centre - centre)
+    if low < main.values[0] / 1.2 or high > main.values[-1] * 1.2:
+        return 0.0
     is_centred = abs(np.log(size) - distance) < main_spread * (0.3 + 2.5 / other.total**0.5)
     is_believable = is_dimension or size == 10 or other.total >= _FEWEST_UNNAMED
     return size if is_centred and is_believable and (other.total < 10 or spread > main_spread / 2) else 0.0

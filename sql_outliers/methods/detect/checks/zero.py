@@ -28,10 +28,12 @@ class Zero(ColumnCheck):
         for name in baseline.checked(roles.MEASURE, kind="number"):
             tally = baseline.tally(name)
             count, others = tally.count_of(0), tally.without(0)
-            if 0 < count < _FEWEST_ROWS or count >= tally.total / 2 or len(others.values) < _FEWEST_VALUES:
+            if 0 < count < _FEWEST_ROWS or len(others.values) < _FEWEST_VALUES:
                 continue
             is_named = vocabulary.is_never_zero(name) and count <= tally.total / 20 and others.core.values[0] > 0
-            is_apart = count and not vocabulary.is_often_zero(name) and _is_apart(others, count / tally.total)
+            may_be_missing = count < tally.total / 2 or vocabulary.is_never_zero(name)
+            may_be_missing &= count > 0 and not vocabulary.is_often_zero(name)
+            is_apart = may_be_missing and _is_apart(others, count / tally.total)
             # Where a category goes with the zeros, as unemployment goes with no wage, they are real.
             if (is_named or is_apart) and not baseline.explaining(baseline.values[name] == 0, name):
                 yield cls(name, count)

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ....kernels.arrays import Floats
+from ....kernels.arrays import Floats, Ints
 from .scale import Scale
 from .tails import USUAL_THRESHOLD, Tail, Tails, most_errors, tails_of
 from .tally import Tally
 
-_FEW_VALUES = 5
+_FEW_VALUES, _FEW_GRADES = 5, 12
 _LEAST_LEAP, _GREATEST_LEAP = 2.5, 5.5  # The ratio of distances from the median that parts a value from the rest.
 
 
@@ -56,10 +56,15 @@ def fit_extent(tally: Tally, scale: Scale, least_sigma: float = 0.0) -> Extent:
         least_sigma = max(least_sigma, float(np.ptp(core)) / 3)  # A few tariffs have no tails to go by.
     below, low_limit = _edge(ascending, centre, least_sigma)
     above, high_limit = _edge(ascending[::-1], centre, least_sigma)
+    if tally.is_whole and len(core) <= _FEW_GRADES and scale.step == 1:
+        low_limit = min(low_limit, _past_last_grade(-tally.values[::-1], tally.counts[::-1]) + centre)
+        high_limit = min(high_limit, _past_last_grade(tally.values, tally.counts) - centre)
     body = scale.scaled(ascending[below : len(ascending) - above])
     least_scaled = float(scale.scaled(np.array([centre + least_sigma]))[0])
     tails = tails_of(body, max(scale.least_sigma, 0.75 * least_scaled))
-    low, high = np.abs(scale.scaled(np.array([centre - low_limit, centre + high_limit]))).tolist()
+    low, high = np.abs(
+        scale.scaled(centre + np.array([-max(low_limit, scale.step), max(high_limit, scale.step)]))
+    ).tolist()
     tails = Tails(_narrowed(tails.low, low), _narrowed(tails.high, high))
     common = others.values[others.counts >= tally.many]
     return Extent(scale, tails, common[tails.sigmas(scale.scaled(common)) > USUAL_THRESHOLD / 2])
@@ -67,6 +72,15 @@ def fit_extent(tally: Tally, scale: Scale, least_sigma: float = 0.0) -> Extent:
 
 def _narrowed(tail: Tail, limit: float) -> Tail:
     return tail.limited_to(limit) if limit < tail.limit else tail
+
+
+def _past_last_grade(values: Floats, counts: Ints) -> float:
+    """A scale such as 1 to 5 ends with a value that many rows hold, where a count thins out. This is a little above."""
+    if len(common := np.flatnonzero(counts >= 20)) < 2 or len(values) - common[-1] > 4:
+        return np.inf
+    last, beyond = values[common[-1]], slice(common[-1] + 1, None)
+    thins_out = counts[beyond].sum() > counts[common[-1]] / 10 or (values[beyond] <= last + 2).any()
+    return np.inf if thins_out else float(last) + 2.5
 
 
 def _edge(inwards: Floats, centre: float, least_sigma: float) -> tuple[int, float]:

@@ -7,9 +7,9 @@ from .tally import Tally
 _FEWEST_ROWS = 30
 
 
-def few_are_negative(tally: Tally) -> bool:
+def few_are_negative(tally: Tally, share: float = 0.01) -> bool:
     negatives = tally.negative.total
-    return tally.total >= _FEWEST_ROWS and negatives <= max(tally.total // 100, min(3, tally.total // 30))
+    return tally.total >= _FEWEST_ROWS and negatives <= max(tally.total * share, min(3, tally.total // 30))
 
 
 def stops_at_zero(tally: Tally) -> bool:
@@ -20,9 +20,11 @@ def stops_at_zero(tally: Tally) -> bool:
     lowest, [tenth, middle] = rest.core.values[0], rest.quantiles(0.1, 0.5)
     # A tail thins out about tenfold from the tenth percentile to the first, and would go on so.
     tail_ends = lowest - 3 * max(tenth - lowest, float(np.diff(rest.values[:2]).sum()) if rest.is_whole else 0)
-    is_heaped = rest.count_of(0) >= 15 * max(negative.total, 1) and negative.count_of(-1) * 30 <= rest.count_of(0)
-    if negative.total:
-        [typical] = negative.quantiles(0.5)
-        is_mirrored = rest.count_of(-typical) >= 100 * negative.total  # as a refunded fee is
-        return bool(is_heaped or is_mirrored or typical < tail_ends or typical <= -middle / 2 < 0)
-    return bool(is_heaped or tail_ends > 0 or tenth < middle / 3)
+    if not negative.total:
+        return bool(rest.count_of(0) >= 15 or tail_ends > 0 or tenth < middle / 3)
+    [typical] = negative.quantiles(0.5)
+    is_far = typical < tail_ends or typical <= -middle / 2 < 0
+    # Just above 0, a tail would have only a few times the rows that it has below.
+    is_abrupt = rest.between(0, min(-typical * 0.99, tenth)).total >= 25 * negative.total
+    is_mirrored = rest.count_of(-typical) >= 100 * negative.total  # as a refunded fee is
+    return bool(is_far or is_abrupt or is_mirrored)

@@ -9,6 +9,8 @@ from ....core.table import levels_of
 from ....kernels.arrays import Floats, Ints, offsets_of
 
 FEWEST_ROWS = 3  # of a group, for it to have a centre of its own
+SIGMA_IF_EXACT = 0.25  # in standard deviations of the column
+
 _WORTH_ONE, _WORTH_ANOTHER = 0.85, 0.9  # What a category must shrink the residuals of held-out rows to.
 _PRIOR_ROWS = 30  # A narrow group's spread is pulled towards the typical one as if by so many rows.
 
@@ -21,9 +23,12 @@ class GroupFit(NamedTuple):
     sizes: Ints
     is_exact: bool  # whether the group nearly decides the value
 
+    def known_centres(self) -> Floats:
+        return np.where(self.sizes >= FEWEST_ROWS, self.centres, np.nan)
+
     def residuals(self, values: Floats, groups: Ints) -> Floats:
         """NaN in a group with too few rows to have a centre, which is left to the column's range."""
-        return (values - self.centres[groups]) / np.where(self.sizes >= FEWEST_ROWS, self.widths, np.nan)[groups]
+        return (values - self.known_centres()[groups]) / self.widths[groups]
 
 
 def best_categories(values: Floats, categories: Mapping[str, Ints]) -> tuple[str, ...]:

@@ -29,7 +29,7 @@ class Misses:
         cells = np.clip((expected - _GRID[0]) / (_GRID[1] - _GRID[0]) + 0.5, 0, len(_GRID) - 1).astype(np.intp)
         shifts, variances = self._on_grid
         lacking = np.maximum(deviations**2 - self.usual_deviation**2, 0)
-        return expected + shifts[cells], np.sqrt(variances[cells] + 2 * lacking)
+        return expected + shifts[cells], np.sqrt(variances[cells] + lacking)
 
     def residuals(self, values: Floats, expected: Floats, deviations: Floats) -> Floats:
         centres, widths = self.adjusted(expected, deviations)

@@ -99,6 +99,8 @@ def _log_from(tally: Tally, step: float) -> float:
     leans_right = (high - middle) * np.log(high / middle) > (middle - low) * np.log(middle / low)
     has_zeros = tally.count_of(0) >= tally.many
     if leans_right or (high < 3 * low and not has_zeros):
-        is_count = middle <= _COARSE * step and tally.count_of(0) >= 3
-        return max(step, middle / 2) if is_count else float(low) / 20
+        if middle <= _COARSE * step and tally.count_of(0) >= 3:
+            return max(step, middle / 2)
+        # Where values come within a step of 0, a 0 may just have been rounded.
+        return step if low <= 1.5 * step and tally.count_of(0) else float(low) / 20
     return 0.0
