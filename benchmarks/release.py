@@ -103,7 +103,7 @@ def neighbours(pair):
     for table in (*inputs.REAL, *inputs.GENERATED):
         if loaded := pair.ask("load", table)[0]:
             options = {"knn": {"k": 10, "n": 100}, "distance": {"k": 9, "d": pair.ask("radius", loaded[0])[0]}}
-            found = [pair.compare(interface, name, {"columns": loaded[0], **options[name]}) for name, interface in calls]
+            found = [pair.compare(way, name, {"columns": loaded[0], **options[name]}) for name, way in calls]
             print_row(table, *(cell(*one) for one in found))
             ratios.append([ratio for _, ratio in found])
     print_row("Geometric mean", *(f"{math.exp(mean):.2f}×" for mean in np.log(ratios).mean(axis=0)))

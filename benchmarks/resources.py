@@ -29,15 +29,18 @@ def memory(field):
     return int(line.split()[1]) * 1024
 
 
-def measure_memory(rows, width):
+def measure_memory(interface, rows, width):
     con, columns = sql_outliers.connect(), [f"f{index}" for index in range(width)]
     values = ", ".join(f"ln(random()) AS {column}" for column in columns)
     con.execute(f"CREATE TABLE t AS SELECT {values} FROM range({rows}); CREATE TABLE few AS FROM t LIMIT 1000")
     con.execute(f"FROM outlier.knn(few, {columns})").fetchall()
     Path("/proc/self/clear_refs").write_text("5")
     before = memory("VmRSS")
-    con.execute(f"FROM outlier.knn(t, {columns}, k := 10, n := 100)").fetchall()
-    print_row(f"{rows:,} × {width}", f"{(memory('VmHWM') - before) / (8 * rows * width):.1f}×")
+    if interface == "SQL":
+        con.execute(f"FROM outlier.knn(t, {columns}, k := 10, n := 100)").fetchall()
+    else:
+        sql_outliers.knn(con, "t", columns, k=10, n=100)
+    print(f"{(memory('VmHWM') - before) / (8 * rows * width):.1f}×")
 
 
 def many_calls():
@@ -60,11 +63,14 @@ def start(label, cache):
 
 if __name__ == "__main__":
     if sys.argv[1:]:
-        measure_memory(*map(int, sys.argv[1:]))
+        measure_memory(sys.argv[1], *map(int, sys.argv[2:]))
     else:
-        print_header("Peak memory of `knn`", "Rows × columns", "Over the columns' bytes")
+        print_header("Peak memory of `knn`, over the columns' bytes", "Rows × columns", "SQL", "Python")
         for shape in ((10_000_000, 2), (5_000_000, 3), (1_000_000, 10)):
-            subprocess.run([sys.executable, __file__, *map(str, shape)], check=True)
+            commands = ([sys.executable, __file__, interface, *map(str, shape)] for interface in ("SQL", "Python"))
+            print_row(
+                "{:,} × {}".format(*shape), *(subprocess.check_output(own, text=True).strip() for own in commands)
+            )
         print_header("A new process answers `knn` on 1,000 rows", "Process", "Seconds")
         with tempfile.TemporaryDirectory() as folder:
             start("The first ever, which compiles", folder)

@@ -26,8 +26,11 @@ class Found(NamedTuple):
     tally: Tally | None
 
 
-def answer(call: Call, parts: Sequence[pa.Table], context: Context, types: Sequence[str] | None = None) -> Found:
-    """`parts` are the source and any reference. `read_points` and `read_table` describe them."""
+def answer(call: Call, parts: list[pa.Table], context: Context, types: Sequence[str] | None = None) -> Found:
+    """`parts` are the source and any reference. `read_points` and `read_table` describe them.
+
+    The list is emptied once it is read, so that its memory is free for the search.
+    """
 
     def work() -> Found:
         outcome = _outcome(call, parts, context, types)
@@ -41,16 +44,21 @@ def in_core(threads: int, work: Callable[[], Result]) -> Result:
         return stoppable(work)
 
 
-def _outcome(call: Call, parts: Sequence[pa.Table], context: Context, types: Sequence[str] | None) -> Outcome:
+def _outcome(call: Call, parts: list[pa.Table], context: Context, types: Sequence[str] | None) -> Outcome:
     if isinstance(call, PointCall):
-        prefiltered = answer_prefiltered(call, parts[0], context.threads, types)
-        return prefiltered or call.answer(read_points(call, parts, context.threads, types))
+        if prefiltered := answer_prefiltered(call, parts[0], context.threads, types):
+            return prefiltered
+        batch = read_points(call, parts, context.threads, types)
+        parts.clear()
+        return call.answer(batch)
     from .tables import read_table
 
     assert isinstance(call, TableCall)
     ids = convert.integers([parts[0][KEY]])
     order = source_order(ids)  # An engine's threads send rows in any order.
-    outcome = call.answer(read_table(parts, order), context)
+    table = read_table(parts, order)
+    parts.clear()
+    outcome = call.answer(table, context)
     if outcome.ids is None:
         return outcome
     return outcome._replace(ids=ids[outcome.ids if order is None else order[outcome.ids]])

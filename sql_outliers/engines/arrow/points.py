@@ -1,6 +1,7 @@
 """Reads the rows that an engine sent as a batch of points."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -29,18 +30,16 @@ def read_points(call: PointCall, parts: Sequence[pa.Table], threads: int, types:
     """
     size, width = sum(map(len, parts)), len(call.point_columns)
     sent = [[part.column(part.num_columns - width + index) for part in parts] for index in range(width)]
-    readers = [_Column(call, name, arrays, threads) for name, arrays in zip(call.point_columns, sent, strict=True)]
+    readers = [_reader(call, name, arrays, threads) for name, arrays in zip(call.point_columns, sent, strict=True)]
     # One chunk of doubles is only viewed, which is not worth a thread.
     copied = size * width if len(parts) > 1 or sent[0][0].num_chunks > 1 else 0
-    ids, *columns = side_by_side(
-        worth_using(threads, copied // 10), lambda: convert.integers(part[KEY] for part in parts), *readers
-    )
+    ids, *columns = side_by_side(worth_using(threads, copied // 10), lambda: _ids(call, parts), *readers)
     names, own_types, source_columns, values = [], [], [], []
     for index, (name, column) in enumerate(zip(call.point_columns, columns, strict=True)):
         is_list = column.ndim > 1
         for place, axis in enumerate(column if is_list else [column], 1):
             names.append(f"{name}[{place}]" if is_list else name)
-            own_types.append(types[index] if types else readers[index].type)
+            own_types.append(types[index] if types else reading_of(sent[index][0].type).type)
             source_columns.append(name)
             values.append(axis)
     if call.metric == "haversine":
@@ -57,25 +56,30 @@ def read_points(call: PointCall, parts: Sequence[pa.Table], threads: int, types:
     return Batch(Rows(values, offsets), others[1] if call.reference else None, threads, others[0], axes)
 
 
-class _Column:
-    """Checks a column's type, and reads it when called."""
+def _reader(call: PointCall, name: str, arrays: list[pa.ChunkedArray], threads: int) -> Callable[[], Floats]:
+    """Checks a column's type in each table. A list's items come back as rows."""
+    is_list = any(item_type(array.type) for array in arrays)
+    for array in arrays:
+        number_type = item_type(array.type) if is_list and call.takes_lists else array.type
+        if number_type is None or reading_of(number_type).read is None:
+            remedy = wording.LIST_REMEDY if is_list else wording.CAST_REMEDY
+            raise OutlierError(wording.NOT_A_NUMBER.format(name=name, type=reading_of(array.type).type, remedy=remedy))
+    if is_list:
+        return partial(read_lists, name, [chunk for array in arrays for chunk in array.chunks], threads)
+    return partial(as_floats, arrays)
 
-    def __init__(self, call: PointCall, name: str, arrays: list[pa.ChunkedArray], threads: int) -> None:
-        self._name, self._arrays, self._threads = name, arrays, threads
-        self._is_list = any(item_type(array.type) for array in arrays)
-        self.type = reading_of(arrays[0].type).type
-        for array in arrays:
-            number_type = item_type(array.type) if self._is_list and call.takes_lists else array.type
-            if number_type is None or reading_of(number_type).read is None:
-                remedy = wording.LIST_REMEDY if self._is_list else wording.CAST_REMEDY
-                raise OutlierError(
-                    wording.NOT_A_NUMBER.format(name=name, type=reading_of(array.type).type, remedy=remedy)
-                )
 
-    def __call__(self) -> Floats:
-        if self._is_list:
-            return read_lists(self._name, [chunk for array in self._arrays for chunk in array.chunks], self._threads)
-        return as_floats(self._arrays)
+def _ids(call: PointCall, parts: Sequence[pa.Table]) -> Ints | None:
+    """None where each row's is its position, which saves a copy of many chunks."""
+    chunks, start = parts[0][KEY].chunks, 0
+    if len(chunks) > 1 and not call.group_by and not call.reference:
+        for chunk in chunks:
+            if not np.array_equal(convert.integers([chunk]), np.arange(start, start + len(chunk))):
+                break
+            start += len(chunk)
+        else:
+            return None
+    return convert.integers(part[KEY] for part in parts)
 
 
 def _by_group(groups: Ints, columns: list[np.ndarray], threads: int) -> tuple[list[np.ndarray], Ints]:

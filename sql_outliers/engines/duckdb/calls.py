@@ -13,6 +13,7 @@ import pyarrow as pa
 from ...core.call import Call
 from ...core.outcome import Tally
 from ...errors import OutlierError
+from ...planner.layout import Table
 from ...planner.plain import macro_call
 from ...planner.quoting import identifier, relation
 from ...planner.render import DEFAULT_NAMESPACE, plan
@@ -23,7 +24,7 @@ from .core_step import tallies
 from .export import is_best_read_whole, one_transaction, run_exported, run_on_whole_rows
 from .registration import NamespaceTaken, database_of, register
 from .settings import SETTINGS_SQL, Settings, read_settings
-from .sources import bind, find_source, find_table
+from .sources import FRAME_KEY, Source, bind, find_source, find_table
 from .spool import forget_spools
 
 __all__ = ["append_rows", "ask", "create_view", "open_file", "register", "run_call", "run_sql", "table_names"]
@@ -42,6 +43,10 @@ def run_call(con: Any, call: Call, variables: Mapping[str, Any]) -> Answer:
         [(connection, transaction, settings_text)] = con.execute(_STATE).fetchall()
         settings = read_settings(settings_text)
         sources = {role: find_source(con, name, variables) for role, name in call.tables.items()}
+        if not settings.preserve_insertion_order:  # A frame's key is its rows' order.
+            sources |= {
+                role: Source(Table(own.table.relation)) for role, own in sources.items() if own.table.key == FRAME_KEY
+            }
         size = routes.size_of(call, sources)
         in_sql = routes.runs_in_sql(call, sources, settings)
         if call.needs_core and size and memory.fits(call, *size, settings):

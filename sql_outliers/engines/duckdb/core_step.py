@@ -24,9 +24,10 @@ tallies: dict[int, Tally | None] = {}  # by connection, for a call from Python t
 
 def add_to_spool(owner: int, folder: int, rows: pa.Array) -> pa.Array:
     """The rows' ticket, and then NULLs."""
-    key = owner, str(rows.type)
-    spool = spools.get(key) or spools.setdefault(key, Spool(folders[folder]))
-    return convert.texts([spool.add(rows)], np.arange(len(rows)) == 0)
+    key, ticket = (owner, str(rows.type)), None
+    while ticket is None:  # Another call of the same query may have just used the spool up.
+        ticket = (spools.get(key) or spools.setdefault(key, Spool(folders[folder]))).add(rows)
+    return convert.texts([ticket], np.arange(len(rows)) == 0)
 
 
 def run_core(request: str, *sent: pa.Array) -> pa.Array:

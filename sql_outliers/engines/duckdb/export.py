@@ -31,7 +31,6 @@ def run_exported(
     queries = [plan("dialects/duckdb/export.sql", call, "duckdb", namespace, **tables, role=role) for role in tables]
     parts = [convert.fields(bind(con, query, frames).to_arrow_table()[0]) for query in queries]
     found, tally = answer(call, parts, Context(settings.threads, "duckdb"))
-    del parts
     if not call.judges_rows:
         return Answer(pa.Table.from_arrays(found.columns[1:], found.schema.names[1:]))
     # The keys go as text, which binds as one constant.

@@ -25,20 +25,18 @@ spools: dict[tuple[int, str], "Spool"] = {}  # by the connection that owns it, a
 
 class Spool:
     def __init__(self, folder: str) -> None:
-        self.folder, self.failure = folder, ""
+        self.folder, self.failure, self.is_used_up = folder, "", False
         self._file: IO[bytes] | None = None
         self._writer: Any = None
         self._waiting: list[pa.Array] = []
         self._waiting_bytes = self._added = self._claimed = 0
         self._lock = threading.Lock()
 
-    @property
-    def is_used_up(self) -> bool:
-        return self._claimed >= self._added
-
-    def add(self, rows: "pa.Array") -> str:
-        """Returns the rows' ticket. If they cannot be written they are only counted, and `failure` says why."""
+    def add(self, rows: "pa.Array") -> str | None:
+        """The rows' ticket, or None if it is used up. If they cannot be written, `claim` says why."""
         with self._lock:
+            if self.is_used_up:
+                return None
             first, self._added = self._added, self._added + len(rows)
             self._waiting.append(rows)
             self._waiting_bytes += rows.get_total_buffer_size()
@@ -57,6 +55,7 @@ class Spool:
                 mapped = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
                 chunks[:0] = [batch[0] for batch in pa.ipc.open_stream(pa.py_buffer(mapped))]
             self._claimed += count_rows(tickets)
+            self.is_used_up = self._claimed >= self._added
         if self.failure:
             raise OutlierError(lacking_space(self.folder, self.failure))
         rows = pa.chunked_array(chunks)
