@@ -106,6 +106,8 @@ ORDINARY_COLUMNS = {
     "tip": RANDOM.uniform(5, 25, 3000).round(2) * (RANDOM.random(3000) < 0.5),
     "claim": RANDOM.lognormal(3, 1, 100_000) * (RANDOM.random(100_000) > 0.03),
     "two_modes": np.r_[RANDOM.normal(10, 1, 900), RANDOM.normal(100, 1, 100)].round(2),
+    "HR": RANDOM.geometric(0.15, 1200) - 1,
+    "experience": np.repeat(np.arange(-3, 40), [6, 70, 350, *[800] * 40]),
     "rating": RANDOM.integers(1, 6, 300),
     "refund": np.r_[np.zeros(50_000), 10.5 + np.arange(20)],
     "wind_direction": (RANDOM.normal(25, 10, 1000) % 360).round(1),

@@ -92,6 +92,10 @@ class Check(ABC):
         """What a reason says after the expected value."""
         return ""
 
+    def examples(self, rows: Rows, column: str, at: Ints) -> list[str | None] | None:
+        """What a problem shows of these cells, if their values would not tell."""
+        return None
+
     def trends(self, column: str) -> bool:
         """Whether it has found that the column may go on past the baseline's range."""
         return False

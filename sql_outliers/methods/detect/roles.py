@@ -63,7 +63,9 @@ def _role_by_name(name: str, tally: Tally) -> Role | None:
         limits = vocabulary.CALENDAR_PARTS[part]
         if part == "day" and tally.core.values[-1] in (30, 31):
             limits = 0, 31
-        if tally.between(*limits).total > 0.95 * tally.total:
+        # A count that merely has such a name goes on past the limit.
+        goes_on = len(tally.between(limits[1] + 1, limits[1] + 5).values) >= 3
+        if tally.between(*limits).total > 0.95 * tally.total and not goes_on:
             return Role(CALENDAR, f"it is named for the {part}, and holds whole numbers that fit", part, limits)
     return None
 

@@ -165,7 +165,11 @@ def _as_meant(column: Column) -> Column:
     return as_times(column) if column.kind == "text" else column
 
 
+def blank_labels(column: Column) -> dict[int, str]:
+    """By their codes, the labels that are only spaces. Labels are sorted, so these come first."""
+    return {code: label for code, label in enumerate(column.labels[:20]) if not label.strip()}
+
+
 def _without_blanks(column: Column) -> Floats:
-    """Labels are sorted, so any that are only spaces come first."""
-    blanks = [place for place, label in enumerate(column.labels[:20]) if not label.strip()]
+    blanks = list(blank_labels(column))
     return np.where(np.isin(column.values, blanks), np.nan, column.values) if blanks else column.values

@@ -80,5 +80,5 @@ def _least_strength(baseline: Baseline, name: str) -> float:
     """How well the key must decide the column. No key is good enough for one that is often left blank."""
     most_blank, strength = (0.4, 0.45) if _has_many_labels(baseline, name) else (0.05, 0.85)
     if baseline.roles[name].name == roles.MEASURE:
-        most_blank = 0.02  # A measurement may simply not have been taken.
+        most_blank = 0.01  # A measurement may simply not have been taken.
     return strength if baseline.is_blank(name).mean() <= most_blank else np.inf

@@ -102,13 +102,9 @@ def _dependents(baseline: Baseline, columns: dict[str, Majority]) -> list[str]:
     def needed(name: str) -> float:
         if name in measures:
             return 0.97
-        return (
-            0.3
-            if is_proven
-            and columns[name].lone_share >= 0.5
-            and columns[name].support.sum() >= 0.95 * columns[name].sizes.sum()
-            else _STRONG
-        )
+        found = columns[name]
+        has_few_exceptions = found.lone_share >= 0.5 and found.support.sum() >= 0.95 * found.sizes.sum()
+        return 0.3 if is_proven and has_few_exceptions else _STRONG
 
     return [name for name, found in columns.items() if found.strength >= needed(name)]
 

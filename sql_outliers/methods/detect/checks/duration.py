@@ -56,6 +56,10 @@ class Duration(ColumnCheck):
             for duration in durations
         ]
 
+    def examples(self, rows: Rows, column: str, at: Ints) -> list[str | None]:
+        durations = (rows.given[self.column] - rows.given[self.start])[at].tolist()
+        return [("-" if duration < 0 else "") + shown_duration(abs(duration)) for duration in durations]
+
     def grounds(self, findings: Findings, rows: Rows) -> str:
         return f", after the usual {shown_duration(abs(self.usual))}"
 

@@ -59,7 +59,7 @@ def _is_meant_as_key(baseline: Baseline, name: str) -> bool:
         return by_chance > 10 * (tally.total - len(tally.values)) or vocabulary.is_identifier(name)
     labels = baseline.labels(name, tally.values[:: len(tally.values) // 100 + 1])
     are_codes = all(" " not in label and any(map(str.isdigit, label)) for label in labels)
-    return vocabulary.is_identifier(name) or (are_codes and baseline.columns[name].name == next(iter(baseline.columns)))
+    return vocabulary.is_identifier(name) or (are_codes and name == baseline.checked()[0])
 
 
 def _is_history(baseline: Baseline, name: str) -> bool:

@@ -74,8 +74,8 @@ def _is_bound(gaps: Tally) -> bool:
     if gaps.total < _FEWEST_ROWS or not stops_at_zero(gaps):
         return False
     exceptions, [middle] = gaps.negative.total, gaps.quantiles(0.5)
-    # Two counts that are usually equal may simply differ by one now and then, either way.
-    if exceptions > gaps.total / 200 and gaps.is_whole and gaps.negative.quantiles(0.5) == [-1]:
+    # Two columns that are usually equal may simply differ now and then, either way.
+    if exceptions > min(max(gaps.total / 200, 3), gaps.positive.total / 20):
         return False
     near_zero = gaps.between(0, middle / 4).total
     return bool(near_zero >= np.maximum(20 * exceptions, gaps.total / 20))

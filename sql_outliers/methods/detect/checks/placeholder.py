@@ -81,12 +81,13 @@ def _is_number_apart(value: float, count: int, real: Tally) -> bool:
     is_varied, step = len(real.values) >= _MANY_VALUES, float(np.median(np.diff(real.values)))
     if value > 0:
         # 999 is a price like any other where prices end in 9.
-        is_price_point = is_varied and (real.values % 10 == 9).mean() > 0.3 or (real.values % 10 == 9).all()
+        is_price_point = (real.values % 10 == 9).mean() >= (0.3 if is_varied else 1)
         is_beyond = real.between(value, np.inf).total <= count / 10
         return is_beyond and value - core[-1] > max(2 * (core[-1] - middle), 10 * step) and not is_price_point
     if core[0] < 0 or real.negative.total > count / 10:
         return bool(core[0] - value > (1 if value in _CODES else 2) * np.ptp(core) and (is_varied or value in _CODES))
     # Nothing else is negative. But a run of whole numbers may simply start at -1.
-    is_detached = real.between(0, np.inf).values[0] - value > 3 * step
-    is_heap = is_varied and count > 3 * real.counts[:3].max()
+    others = real.between(0, np.inf)
+    is_detached = others.values[0] - value > 3 * step and not real.count_of(value + 1)
+    is_heap = is_varied and count > 3 * others.counts[:3].max()
     return bool((is_detached and (is_varied or value in _CODES or real.is_whole)) or is_heap)

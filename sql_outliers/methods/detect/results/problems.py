@@ -57,8 +57,9 @@ def _description(problem: Problem, run: Run) -> str:
         fault += ", and may stand for a missing value" if problem.slip == SENTINEL else f" ({problem.slip}?)"
     # Equal scores are ordered by value, so that the examples do not depend on the order of the rows.
     worst = problem.rows[np.lexsort((rows.columns[name].values[problem.rows], -problem.scores))[:100]]
-    texts = zip(worst.tolist(), cell_texts(rows.columns[name], worst), strict=True)
-    examples = list(dict.fromkeys(quoted(rows, name, row, text) for row, text in texts if text))
+    texts = problem.cause.examples(rows, name, worst) or cell_texts(rows.columns[name], worst)
+    cells = zip(worst.tolist(), texts, strict=True)
+    examples = list(dict.fromkeys(quoted(rows, name, row, text) for row, text in cells if text))
     shown = ", ".join(examples[:_MOST_EXAMPLES]) + (", …" if len(examples) > _MOST_EXAMPLES else "")
     return f"{name} {fault}: {shown}" if shown else f"{name} {fault}"
 

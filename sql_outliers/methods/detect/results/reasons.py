@@ -27,34 +27,28 @@ def suggested_texts(findings: Findings, rows: Rows, values: np.ndarray) -> list[
 
 def clauses(findings: Findings, rows: Rows) -> list[str]:
     """One for each cell: its column and value, what is wrong, what was expected, and a likely slip."""
-    name, cause, estimator = findings.column, findings.cause, findings.estimator
-    column = rows.columns[name]
-    values = cell_texts(column, findings.rows)
+    name, cause, size = findings.column, findings.cause, len(findings.rows)
+    values = cell_texts(rows.columns[name], findings.rows)
     if cause.kind == "infinite":
         return [wording.INFINITE.format(name=name, value=value) for value in values]
-    quote = "'" if column.kind == "text" or cause.kind == "unreadable" else ""
+    quote = "'" if rows.columns[name].kind == "text" or cause.kind == "unreadable" else ""
     subjects = [name if cause.kind == "blank" else f"{name} {quote}{value}{quote}" for value in values]
-    nothing = [""] * len(values)
-    faults = _each(cause.complaint(findings, rows), len(values))
-    lead, expected = (
-        "expected " if estimator.evidence == Evidence.REPAIR else "expected about ",
-        expected_texts(findings, rows),
-    )
-    grounds = _each(estimator.grounds(findings, rows), len(values))
-    estimates = [
-        "" if own is None else f", {lead}{quote}{own}{quote}{ground}"
-        for own, ground in zip(expected, grounds, strict=True)
-    ]
+    complaints, estimates = _each(cause.complaint(findings, rows), size), _estimates(findings, rows, quote)
     # With no expected value to show, a reason must still say what is wrong.
-    faults = [
-        fault or ("" if estimate else f" {cause.problem(name)}")
-        for fault, estimate in zip(faults, estimates, strict=True)
-    ]
-    slips = _hints(findings, rows) if estimator.evidence == Evidence.DISTANCE else nothing
-    return list(map("".join, zip(subjects, faults, estimates, slips, strict=True)))
+    problem = f" {cause.problem(name)}"
+    faults = [complaint + estimate or problem for complaint, estimate in zip(complaints, estimates, strict=True)]
+    slips = _hints(findings) if findings.estimator.evidence == Evidence.DISTANCE else [""] * size
+    return list(map("".join, zip(subjects, faults, slips, strict=True)))
 
 
-def _hints(findings: Findings, rows: Rows) -> list[str]:
+def _estimates(findings: Findings, rows: Rows, quote: str) -> list[str]:
+    lead = ", expected " if findings.estimator.evidence == Evidence.REPAIR else ", expected about "
+    grounds = _each(findings.estimator.grounds(findings, rows), len(findings.rows))
+    pairs = zip(expected_texts(findings, rows), grounds, strict=True)
+    return ["" if expected is None else f"{lead}{quote}{expected}{quote}{ground}" for expected, ground in pairs]
+
+
+def _hints(findings: Findings) -> list[str]:
     clauses = hints(findings.slips, findings.suggestions)
     for cell in np.flatnonzero(findings.slips == SWAP):
         clauses[cell] = f"; {findings.swapped_with[cell]} {clauses[cell].removeprefix('; ')}"

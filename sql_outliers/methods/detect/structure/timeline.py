@@ -85,7 +85,7 @@ class Timeline:
         is_tie = (np.diff(times[order]) == 0) & (np.diff(entities[order]) == 0)
         places = np.union1d(np.flatnonzero(is_tie), np.flatnonzero(is_tie) + 1)
         tied = order[places]
-        values = [rows.given[name][np.minimum(tied, rows.size - 1)] for name in self.tiebreakers]
+        values = [np.append(rows.given[name], 0)[np.minimum(tied, rows.size)] for name in self.tiebreakers]
         order[places] = tied[np.lexsort((*values, times[tied], entities[tied]))]
         return self._parted(order, times, entities)
 
