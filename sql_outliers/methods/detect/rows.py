@@ -1,5 +1,6 @@
 """The rows that the checks look at, and what they have found wrong in them so far."""
 
+import re
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -160,9 +161,15 @@ def split(table: Table) -> tuple[list[Column], list[Column]]:
 
 def _as_meant(column: Column) -> Column:
     """Identifiers of which some have letters, as credit notes among invoices do, are text after all."""
-    if column.text and column.strays and (is_identifier(column.name) or is_code(column.name)):
+    if column.text and column.strays and (is_identifier(column.name) or is_code(column.name) or _are_lettered(column)):
         return column.text
     return as_times(column) if column.kind == "text" else column
+
+
+def _are_lettered(column: Column) -> bool:
+    """Whether the text among its numbers is several codes such as 280b. A k or an m is more likely a unit."""
+    strays = set(column.strays.values())
+    return len(strays) >= 3 and all(re.fullmatch(r"[a-z]\d+|\d+[a-jln-z]", text.lower()) for text in strays)
 
 
 def blank_labels(column: Column) -> dict[int, str]:

@@ -14,8 +14,9 @@ from ..check import ColumnCheck, Scores, certain
 from ..rows import Rows
 from ..stats.tally import Tally
 
+_REFUSAL_CODES = [-7, -8, -9, -77, -88, -97, -98]
 _SURVEY_CODES = [97, 98, 99, 99.9, 99.99, 777, 888, 996, 997, 998, 7777, 8888, 9997, 9998]
-_CODES = {*SENTINELS.tolist(), *_SURVEY_CODES}
+_CODES = {*SENTINELS.tolist(), *_SURVEY_CODES, *_REFUSAL_CODES}
 _EPOCHS = ["0001-01-01", "1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1904-01-01", "1970-01-01"]
 _DAYS = set(np.array([*_EPOCHS, "2099-12-31", "2999-12-31", "9999-12-31"], "datetime64[D]").astype(float).tolist())
 _DAY = 86400
@@ -90,4 +91,4 @@ def _is_number_apart(value: float, count: int, real: Tally) -> bool:
     others = real.between(0, np.inf)
     is_detached = others.values[0] - value > 3 * step and not real.count_of(value + 1)
     is_heap = is_varied and count > 3 * others.counts[:3].max()
-    return bool((is_detached and (is_varied or value in _CODES or real.is_whole)) or is_heap)
+    return bool((is_detached and (is_varied or value in _CODES or value % 100 == 0)) or is_heap)

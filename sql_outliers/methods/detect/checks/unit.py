@@ -111,7 +111,8 @@ def _conversion(other: Tally, main: Tally, is_dimension: bool) -> float:
     if low < main.values[0] / 1.2 or high > main.values[-1] * 1.2:
         return 0.0
     is_centred = abs(np.log(size) - distance) < main_spread * (0.3 + 2.5 / other.total**0.5)
-    is_believable = is_dimension or size == 10 or other.total >= _FEWEST_UNNAMED
+    is_minority = _FEWEST_UNNAMED <= other.total <= main.total / 4 or (size == 10 and other.total <= main.total / 4)
+    is_believable = is_dimension or (is_minority and main_spread < 0.25)
     return size if is_centred and is_believable and (other.total < 10 or spread > main_spread / 2) else 0.0
 
 
