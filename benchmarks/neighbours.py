@@ -1,6 +1,6 @@
-"""knn and distance through SQL, against exporting the table to the fastest peer.
+"""knn and distance, against exporting the table to the fastest peer.
 
-python benchmarks/neighbours.py [knn] [distance] [all_rows] [shapes] [embeddings] [holes] [threads] [scaling] [others]
+python benchmarks/neighbours.py [knn] [distance] [all_rows] [shapes] [embeddings] [missing] [threads] [scaling] [others]
 """
 
 import sys
@@ -12,11 +12,23 @@ import inputs
 import numpy as np
 import peers
 import pyarrow as pa
-from timing import best_of_three, compare, milliseconds, print_header, print_row, print_summary, timed_sql
+from timing import (
+    best_of_three,
+    cell,
+    compare,
+    milliseconds,
+    print_header,
+    print_row,
+    print_summary,
+    timed_call,
+    timed_sql,
+)
 
 import sql_outliers
 
-HEADINGS = ("Input", "Rows × columns", "Ours, ms", "Fastest peer", "Its ms", "Ratio")
+HEADINGS = ("Input", "Rows × columns", "Fastest peer", "Its ms", "SQL", "Python")
+# Every peer takes minutes on donors, most of whose rows are duplicates.
+INPUTS = [name for name in (*inputs.REAL, *inputs.GENERATED) if name != "donors"]
 CALLS = "knn(t, {}, k := 10, n := 100)", "knn(t, {}, k := 10, all_rows := true)", "lof(t, {})"
 
 
@@ -33,8 +45,6 @@ def fastest_peer(con, columns, k, finish, radius=np.inf):
         runs.append(
             (*best_of_three(lambda peer=peer: finish(peer(inputs.fetch(con, columns), k, radius))), peer.__name__)
         )
-        if runs[-1][0] > 60:  # The others are trees too, and duplicates are what make this one so slow.
-            break
     seconds, answer, name = min(runs, key=lambda run: run[0])
     return name, seconds, answer
 
@@ -44,12 +54,12 @@ def top(scores, n=100):
 
 
 def knn(con, columns, k=10):
-    seconds, found = timed_sql(con, f"FROM outlier.knn(t, {columns}, k := {k}, n := 100)")
+    seconds, found = timed_call(con, "knn", columns=columns, k=k, n=100)
     return seconds, found["outlier_score"][:100], *fastest_peer(con, columns, k, top)
 
 
 def all_rows(con, columns):
-    seconds, found = timed_sql(con, f"FROM outlier.knn(t, {columns}, k := 10, all_rows := true)")
+    seconds, found = timed_call(con, "knn", columns=columns, k=10, all_rows=True)
     name, peer_seconds, scores = fastest_peer(con, columns, 10, lambda scores: scores)
     return seconds, np.sort(found["outlier_score"]), name, peer_seconds, np.sort(scores)
 
@@ -61,18 +71,18 @@ def radius_that_flags(con, columns, k, share=0.001):
 
 def distance(con, columns):
     d = radius_that_flags(con, columns, k=9)
-    seconds, found = timed_sql(con, f"FROM outlier.distance(t, {columns}, d := {d!r}, k := 9)")
+    seconds, found = timed_call(con, "distance", columns=columns, d=d, k=9)
     return seconds, len(found["outlier_score"]), *fastest_peer(con, columns, 10, lambda scores: (scores > d).sum(), d)
 
 
 def report(con, label, columns, seconds, ours, name, peer_seconds, theirs, tolerance=1e-7):
     compare(ours, theirs, label, tolerance)
     shape = f"{con.table('t').shape[0]:,} × {len(columns)}"
-    print_row(label, shape, milliseconds(seconds), name, milliseconds(peer_seconds), f"{peer_seconds / seconds:.1f}")
+    print_row(label, shape, name, milliseconds(peer_seconds), *(cell(own, peer_seconds / own) for own in seconds))
     return peer_seconds / seconds
 
 
-def over_inputs(con, measure, names=(*inputs.REAL, *inputs.GENERATED)):
+def over_inputs(con, measure, names=INPUTS):
     print_header(measure.__name__, *HEADINGS)
     ratios = []
     for name in names:
@@ -88,7 +98,7 @@ def shapes(con):
     for k in (1, 100, 500):
         report(con, f"`knn`, k {k}", columns, *knn(con, columns, k=k))
 
-    seconds, found = timed_sql(con, f"FROM outlier.distance(t, {columns}, d := 12, fraction := 0.99)")
+    seconds, found = timed_call(con, "distance", columns=columns, d=12, fraction=0.99)
     peer = best_of_three(lambda: (peers.scipy_counts(inputs.fetch(con, columns), 12) <= 2000).sum())
     report(con, "`distance`, fraction 0.99", columns, seconds, len(found["outlier_score"]), "scipy_counts", *peer)
 
@@ -103,7 +113,7 @@ def shapes(con):
     report(con, "`knn`, 40 other columns", columns, *knn(con, columns))
 
     con.execute("CREATE OR REPLACE TABLE t AS SELECT *, rowid % 100000 AS g FROM plain; DROP TABLE plain")
-    seconds, found = timed_sql(con, f"FROM outlier.knn(t, {columns}, k := 3, n := 100, group_by := 'g')")
+    seconds, found = timed_call(con, "knn", columns=columns, k=3, n=100, group_by="g")
     peer = best_of_three(lambda: top(peers.scipy_tree_by_group(inputs.fetch(con, [*columns, "g"]), 3)))
     report(con, "`knn`, 100,000 groups", columns, seconds, found["outlier_score"][:100], "scipy_tree_by_group", *peer)
 
@@ -118,7 +128,7 @@ def embeddings(con):
         vectors = inputs.embeddings(np.random.default_rng(4), rows, width)
         con.register("generated", pa.table({"e": pa.FixedSizeListArray.from_arrays(vectors.ravel(), width)}))
         con.execute("CREATE OR REPLACE TABLE t AS FROM generated")
-        seconds, found = timed_sql(con, "FROM outlier.knn(t, 'e', k := 10, n := 100, metric := 'cosine')")
+        seconds, found = timed_call(con, "knn", columns="e", k=10, n=100, metric="cosine")
         contenders = (peers.cosine_by_blocks, peers.cosine_brute_force)
         peer_seconds, theirs, name = min(
             (*best_of_three(partial(exported, peer)), peer.__name__) for peer in contenders
@@ -126,7 +136,7 @@ def embeddings(con):
         report(con, "`knn`", range(width), seconds, found["outlier_score"][:100], name, peer_seconds, theirs, 1e-5)
 
 
-def holes(con):
+def missing(con):
     print_header("5% of the cells missing, over none", "Input", "Rows × columns", "`knn`", "`all_rows`", "`lof`")
     for make, rows in ((inputs.skewed, 10_000), (inputs.clusters, 100_000), (inputs.low_rank, 1_000_000)):
         random, times = np.random.default_rng(5), []
@@ -187,6 +197,6 @@ if __name__ == "__main__":
     parts["all_rows"] = partial(
         over_inputs, measure=all_rows, names=("cities", "cover", "mnist", "uniform_1M", "uniform_100k")
     )
-    parts |= {part.__name__: part for part in (shapes, embeddings, holes, threads, scaling, others)}
+    parts |= {part.__name__: part for part in (shapes, embeddings, missing, threads, scaling, others)}
     for chosen in sys.argv[1:] or parts:
         parts[chosen](sql_outliers.connect())

@@ -3,6 +3,7 @@
 import joblib
 import numpy as np
 from pykdtree.kdtree import KDTree
+from scipy import stats
 from scipy.spatial import cKDTree
 from sklearn.ensemble import IsolationForest
 from sklearn.neighbors import NearestNeighbors
@@ -81,3 +82,27 @@ def mahalanobis(points):
     gaps = points - points.mean(axis=0)
     white = gaps @ np.linalg.inv(np.linalg.cholesky(gaps.T @ gaps / (len(points) - 1))).T
     return np.sqrt(np.einsum("ij,ij->i", white, white))
+
+
+def beyond(values, centre, reach):
+    return np.flatnonzero(np.abs(values - centre) > reach)
+
+
+def zscore(values):
+    return beyond(values, values.mean(), 3 * values.std(ddof=1))
+
+
+def mad(values):
+    gaps = np.abs(values - np.median(values))
+    return np.flatnonzero(gaps > 3.5 * 1.4826 * np.median(gaps))
+
+
+def iqr(values):
+    lower, upper = np.quantile(values, [0.25, 0.75])
+    return beyond(values, (lower + upper) / 2, 2 * (upper - lower))
+
+
+def grubbs(values):
+    t = stats.t.isf(0.025 / len(values), len(values) - 2)
+    cut = (len(values) - 1) / np.sqrt(len(values)) * t / np.sqrt(len(values) - 2 + t * t)
+    return beyond(values, values.mean(), cut * values.std(ddof=1))

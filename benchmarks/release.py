@@ -16,7 +16,7 @@ import time
 
 import inputs
 import numpy as np
-from timing import milliseconds, print_header, print_row
+from timing import cell, print_header, print_row
 
 import sql_outliers
 
@@ -90,10 +90,6 @@ class Pair:
         (ours, rows), (theirs, their_rows) = map(min, zip(*turns, strict=True))
         assert rows == their_rows, f"{name} {options}: {rows} rows, and the release {their_rows}"
         return ours, theirs / ours
-
-
-def cell(seconds, ratio):
-    return f"{milliseconds(seconds)} ({ratio:.2f}×)"
 
 
 def neighbours(pair):

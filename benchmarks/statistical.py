@@ -1,4 +1,4 @@
-"""The statistical and density methods through SQL, against what a skilled user would write.
+"""The statistical and density methods, against what a skilled user would write.
 
 python benchmarks/statistical.py [one_column] [esd] [mahalanobis] [lof] [iforest]
 """
@@ -13,7 +13,7 @@ from scikit_posthocs import outliers_gesd
 from scipy import stats
 from sklearn.covariance import MinCovDet
 from sklearn.neighbors import LocalOutlierFactor
-from timing import best_of_three, compare, milliseconds, print_header, print_row, timed_sql
+from timing import best_of_three, cell, compare, milliseconds, print_header, print_row, timed_call, timed_sql
 
 import sql_outliers
 
@@ -63,23 +63,23 @@ def with_pandas(con, method):
     return table[(values - groups.transform("mean")).abs() > cut * groups.transform("std")]
 
 
+def with_numpy(con, method):
+    return getattr(peers, method)(con.table("t").select("f0").fetchnumpy()["f0"])
+
+
 def one_column(con):
-    print_header(
-        "One column", "Method", "Rows", "Groups", "Flagged", "Ours, ms", "Over hand-written SQL", "pandas over ours"
-    )
-    for rows, groups in ((10_000, 1), (1_000_000, 1), (1_000_000, 100), (10_000_000, 1), (10_000_000, 100_000)):
+    print_header("One column", "Method", "Rows", "Groups", "Flagged", "Peer, ms", "By hand, ms", "SQL", "Python")
+    for rows, groups in ((1_000_000, 1), (10_000_000, 1), (10_000_000, 50), (10_000_000, 100_000)):
         inputs.store(con, with_errors(rows, 1), groups=groups)
         for method in BY_HAND:
-            seconds, ours = timed_sql(con, f"FROM outlier.{method}(t, 'f0'{', group_by := g' * (groups > 1)})")
+            seconds, ours = timed_call(con, method, columns="f0", **({"group_by": "g"} if groups > 1 else {}))
             hand_seconds, theirs = timed_sql(con, by_hand(method, groups > 1))
             compare(ours["outlier_score"], theirs["score"], method)
-            pandas_ratio = ""
-            if groups > 1:
-                pandas_seconds, flagged = best_of_three(partial(with_pandas, con, method))
-                compare(len(ours["f0"]), len(flagged), method)
-                pandas_ratio = f"{pandas_seconds / seconds:.1f}"
-            shape = f"{rows:,}", f"{groups:,}", f"{len(ours['f0']):,}"
-            print_row(f"`{method}`", *shape, milliseconds(seconds), f"{seconds / hand_seconds:.1f}", pandas_ratio)
+            peer_seconds, flagged = best_of_three(partial(with_pandas if groups > 1 else with_numpy, con, method))
+            compare(len(ours["f0"]), len(flagged), method)
+            sizes = (f"{size:,}" for size in (rows, groups, len(flagged)))
+            ratios = (cell(own, peer_seconds / own) for own in seconds)
+            print_row(f"`{method}`", *sizes, milliseconds(peer_seconds), milliseconds(hand_seconds), *ratios)
 
 
 def each_group(con, columns, judge, most_groups=None):

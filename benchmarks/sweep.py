@@ -18,7 +18,6 @@ import pandas as pd
 import peers
 from pyod.models.ecod import ECOD
 from scikit_posthocs import outliers_gesd
-from scipy import stats
 from scipy.spatial import cKDTree
 from timing import best_of_three, milliseconds, print_header, print_row
 
@@ -27,26 +26,6 @@ from sql_outliers.planner.quoting import literal
 
 COLUMNS = ["f0", "f1", "f2"]
 MOST_ROWS = {"pairs": 1_000, "cells": 100_000}  # These run as self-joins.
-
-
-def beyond(values, centre, reach):
-    return np.flatnonzero(np.abs(values - centre) > reach)
-
-
-def mad(values):
-    gaps = np.abs(values - np.median(values))
-    return np.flatnonzero(gaps > 3.5 * 1.4826 * np.median(gaps))
-
-
-def iqr(values):
-    lower, upper = np.quantile(values, [0.25, 0.75])
-    return beyond(values, (lower + upper) / 2, 2 * (upper - lower))
-
-
-def grubbs(values):
-    t = stats.t.isf(0.025 / len(values), len(values) - 2)
-    cut = (len(values) - 1) / np.sqrt(len(values)) * t / np.sqrt(len(values) - 2 + t * t)
-    return beyond(values, values.mean(), cut * values.std(ddof=1))
 
 
 def series(values):
@@ -60,10 +39,10 @@ def calls(d):
     one, every = {"columns": COLUMNS[:1]}, {"columns": COLUMNS}
     trees = [peers.scipy_tree, peers.pykdtree]
     return {
-        "zscore": (one, "numpy", [lambda x: beyond(x, x.mean(), 3 * x.std(ddof=1))]),
-        "mad": (one, "numpy", [mad]),
-        "iqr": (one, "numpy", [iqr]),
-        "grubbs": (one, "scipy.stats", [grubbs]),
+        "zscore": (one, "numpy", [peers.zscore]),
+        "mad": (one, "numpy", [peers.mad]),
+        "iqr": (one, "numpy", [peers.iqr]),
+        "grubbs": (one, "scipy.stats", [peers.grubbs]),
         "esd": (one, "scikit_posthocs", [partial(outliers_gesd, outliers=10, hypo=True)]),
         "mahalanobis": (every, "numpy", [peers.mahalanobis]),
         "knn": ({**every, "k": 10, "n": 100}, "scipy.spatial", [partial(tree, k=10) for tree in trees]),

@@ -5,6 +5,8 @@ import time
 
 import numpy as np
 
+import sql_outliers
+
 RATIO_CAP = 100
 
 
@@ -25,6 +27,15 @@ def timed_sql(con, query):
     return best_of_three(lambda: con.execute(query).fetchnumpy())
 
 
+def timed_call(con, name, **options):
+    """Seconds through SQL and from Python, on the table t, and SQL's answer."""
+    arguments = "".join(f", {key} := {value!r}" for key, value in options.items())
+    seconds, answer = timed_sql(con, f"FROM outlier.{name}(t{arguments})")
+    python_seconds, result = best_of_three(lambda: getattr(sql_outliers, name)(con, "t", **options))
+    compare(len(result), len(answer["is_outlier"]), name)
+    return np.array([seconds, python_seconds]), answer
+
+
 def print_row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
@@ -39,9 +50,14 @@ def milliseconds(seconds):
     return f"{seconds * 1000:,.0f}" if seconds >= 0.01 else f"{seconds * 1000:.1f}"
 
 
+def cell(seconds, ratio):
+    return f"{milliseconds(seconds)} ({ratio:,.{2 if ratio < 2 else 1 if ratio < 100 else 0}f}×)"
+
+
 def print_summary(ratios):
-    mean = math.exp(sum(math.log(min(ratio, RATIO_CAP)) for ratio in ratios) / len(ratios))
-    print(f"\nGeometric mean {mean:.1f}×, worst {min(ratios):.1f}×.")
+    """Each input has a ratio for SQL and one for Python."""
+    means = np.exp(np.log(np.minimum(ratios, RATIO_CAP)).mean(axis=0))
+    print("\nGeometric mean {:.1f}× through SQL, and {:.1f}× from Python.".format(*means))
 
 
 def compare(ours, theirs, label, tolerance=1e-7):
