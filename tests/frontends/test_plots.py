@@ -115,3 +115,11 @@ def test_detect_pairs_a_measure_with_no_calendar_part():
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 2)), columns=["a", "b"])
     table["month"], table.loc[0, "a"] = np.arange(600) % 12 + 1, 30
     assert drawn(sql_outliers.detect(table).plot())[1] == {"a", "b"}
+
+
+def test_the_form_of_duckdbs_arrow_output_changes_no_picture():
+    con, pictures = sql_outliers.connect(), []
+    for views in (False, True):
+        con.execute(f"SET arrow_output_version = '1.4'; SET produce_arrow_string_view = {views}")
+        pictures.append(drawn(sql_outliers.mad(con, str(WEATHER), "wind_speed", group_by="origin").plot())[0]["point"])
+    assert pictures[0] == pictures[1] != []

@@ -13,7 +13,7 @@ from ...engines.sqlite.values import as_column
 from ...errors import OutlierError, suggest
 from ...kernels.arrays import Floats
 from ...kernels.rows import Rows
-from ..output.rows import ResultRows
+from ..output.rows import ResultRows, converter
 
 SAMPLE_ROWS = 20_000
 
@@ -23,6 +23,10 @@ class Subject:
         """`outliers` are those to draw, if not all."""
         self.result, self.call = result, result.origin.call
         table = result.arrow() if outliers is None else outliers
+        # Arrow cannot pick rows from the views of text and lists that DuckDB gives under some settings.
+        if any("_view" in str(own) for own in table.schema.types):
+            with converter().cursor() as cursor:
+                table = cursor.from_arrow(table).to_arrow_table()
         if flagged_only:
             table = table.filter(table["is_outlier"])
         # With all_rows, they came in the source's order.
