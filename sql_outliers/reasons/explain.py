@@ -49,6 +49,15 @@ def explain_scores(
 
 def explain_ranges(cells: Cells, note: str, noted: Mask) -> np.ndarray:
     """The range that each value is outside."""
+    # Rows come in order of score, so a value that many hold comes in a run, which is worded once.
+    facts, is_first = np.array([*cells[2:], noted]), np.ones(len(noted), bool)
+    is_first[1:] = (facts[:, 1:] != facts[:, :-1]).any(axis=0)
+    firsts = Cells(cells.names, cells.types, cells.blame[is_first], *facts[1:-1, is_first])
+    texts: np.ndarray = _explain_ranges(firsts, note, noted[is_first])[np.cumsum(is_first) - 1]
+    return texts
+
+
+def _explain_ranges(cells: Cells, note: str, noted: Mask) -> np.ndarray:
     values, low, high = cells.values, cells.lows, cells.highs
     with np.errstate(all="ignore"):
         # Enough digits to show that the value is outside.

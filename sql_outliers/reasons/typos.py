@@ -42,8 +42,9 @@ def likely_slips(values: Floats, expected: Floats, low: Floats, high: Floats) ->
         # Most flagged values are just the tail of the data. Near a range that holds 0, any shift would fit.
         far = np.abs(values - expected) > 2 * np.where(values > high, high - expected, expected - low)
         any_edit = far | (low > 0) | (high < 0) | (np.abs(values / 10 - expected) < np.abs(expected) / 2)
+        any_edit &= ~((low > 0) & (values * 10 > high) & (values * 0.1 < low))  # Any shift would overshoot.
         whole = values == np.round(values)
-        suspects = np.flatnonzero(any_edit | whole | (np.abs(values + expected) < (high - low) / 4))
+        suspects = np.flatnonzero(any_edit | far | whole | (np.abs(values + expected) < (high - low) / 4))
         if len(suspects):
             columns: list[Any] = [part[suspects, None] for part in (values, expected, low, high, far, any_edit, whole)]
             slips[suspects], fixed[suspects] = _best_edit(*columns)
