@@ -265,3 +265,68 @@ def test_every_kind_is_in_the_manual():
 def test_edit_distance(first, second, edits):
     assert edit_distance(first, second, 5) == edit_distance(second, first, 5) == edits
     assert edit_distance(first, second, edits - 1) == edits
+
+
+WORDS = ["".join(letters) for letters in np.random.default_rng(0).choice(list("bcdfghklmprstvwz"), (1000, 7))]
+
+
+@pytest.mark.parametrize(
+    ("good", "wrong"),
+    [
+        ([f"{word}@{word[:2]}.example" for word in WORDS], ["ann.example.com", "ann@example,com", "a nn@example.com"]),
+        ([f"https://{word}.example/" for word in WORDS], ["ask at the desk", "htp://shop.example"]),
+        ([word[:2].upper() for word in WORDS[:40]] * 25, ["california", "C"]),
+        ([word[:3].upper() for word in WORDS[:40]] * 25, ["euro", "US$"]),
+    ],
+    ids=["e-mail", "web", "state", "currency"],
+)
+def test_a_form_without_digits(findings, good, wrong):
+    found = findings(pd.DataFrame({"text": [*wrong, "n/a", *good]}))
+    assert cells(found) == [(row, "text", "format") for row in range(len(wrong))]
+
+
+def test_codes_of_several_lengths_have_no_form(findings):
+    tickers = [word[: 2 + index % 3].upper() for index, word in enumerate(WORDS)]
+    assert findings(pd.DataFrame({"ticker": tickers, "price": np.linspace(1, 2, 1000)})) == []
+
+
+@pytest.mark.parametrize(("name", "repeats"), [("rank", 0), ("ticket", 2)])
+def test_ranks_may_tie(findings, name, repeats):
+    table = pd.DataFrame({name: [*range(1, 200), 17], "x": np.random.default_rng(0).normal(size=200)})
+    assert len(findings(table)) == repeats
+
+
+@pytest.mark.parametrize(
+    ("labels", "rare", "meant"),
+    [
+        (["Y", "N"], "yes", "Y"),
+        (["Y", "N"], "n", "N"),
+        (["Male", "Female"], "F", "Female"),
+        (["Male", "Female"], "Nonbinary", None),
+        (["A", "B", "O"], "AB", None),
+        (["A", "B", "C"], "A-", None),
+        (["Y", "N"], "null", None),
+        (["Small", "Standard"], "S", None),
+    ],
+)
+def test_a_label_written_out_or_cut_short(findings, labels, rare, meant):
+    found = findings(pd.DataFrame({"label": [rare, *labels * 100]}))
+    assert [(cell["id"], cell["suggestion"]) for cell in found] == ([(0, meant)] if meant else [])
+
+
+@pytest.mark.parametrize(
+    ("name", "highest", "value", "is_wrong"),
+    [
+        ("age", 90, 130, True),
+        ("age", 115, 130, False),
+        ("depth", 90, 130, False),
+        ("attendance_pct", 100, 112, True),
+        ("attendance_pct", 102, 112, False),
+        ("growth_pct", 100, 112, False),
+    ],
+)
+def test_a_name_sets_a_ceiling_unless_the_values_go_on(con, findings, name, highest, value, is_wrong):
+    table = pd.DataFrame({name: np.r_[value, np.random.default_rng(0).uniform(18, highest, 500).round(1)]})
+    assert cells(findings(table)) == [(0, name, "impossible")] * is_wrong
+    for rule in sql_outliers.rules(con, "t").df().query("kind == 'impossible'").itertuples():
+        assert con.execute(f"SELECT id FROM t WHERE NOT ({rule.condition})").fetchall() == [(0,)]

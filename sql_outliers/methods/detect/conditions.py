@@ -42,6 +42,8 @@ class Conditions:
             test = f"= {self._literal(name, low)}"
         elif np.isinf(high):
             test = f">= {self._literal(name, low)}"
+        elif np.isinf(low):
+            test = f"<= {self._literal(name, high)}"
         else:
             test = f"BETWEEN {self._literal(name, low)} AND {self._literal(name, high)}"
         return self._condition(f"{self._value(name)} {test}", (values >= low) & (values <= high), name)

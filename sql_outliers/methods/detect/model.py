@@ -12,6 +12,7 @@ from .baseline import Baseline
 from .check import Check
 from .checks import CHECKS
 from .checks.format import Format
+from .checks.known_form import KnownForm
 from .findings import Domain, Findings
 from .review import Review
 from .roles import Role
@@ -83,5 +84,5 @@ def _domain(baseline: Baseline, name: str) -> Domain:
 def _essentials(baseline: Baseline) -> tuple[str, ...]:
     """A label that is spelt right does not vouch for a row whose numbers are all missing."""
     labelled = baseline.checked(roles.CATEGORY, roles.CODE, roles.CALENDAR, roles.TIME, roles.CLOCK, roles.ANGLE)
-    formatted = [check.column for check in baseline.checks if isinstance(check, Format)]
+    formatted = [check.column for check in baseline.checks if isinstance(check, Format | KnownForm)]
     return tuple(baseline.checked(roles.MEASURE) or dict.fromkeys(labelled + formatted))

@@ -1,6 +1,8 @@
 """What a column's name says about it, in English."""
 
+import math
 import re
+from typing import NamedTuple
 
 # In the order in which they sort a time, each with the values that it can take.
 CALENDAR_PARTS = {
@@ -16,6 +18,11 @@ CALENDAR_PARTS = {
 }
 
 
+class Ceiling(NamedTuple):
+    highest: float
+    unused: tuple[float, float]  # values near it, which only a quantity without that ceiling would take
+
+
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
@@ -24,6 +31,8 @@ _ABBREVIATIONS = {"yr": "year", "qtr": "quarter", "mon": "month", "mnth": "month
 _IDENTIFIERS = _words("id uuid guid key pk fk rowid sku isbn phone fax serial ssn acct account ref iban ean upc")
 _NUMBERED = _words("number num no nr nbr")
 _CODES = _words("code zip zipcode postcode postal fips status type category class label version")
+_PERCENTAGES = _words("pct percent percentage")
+_RANKS = _words("rank ranking place position")
 _ANGLES = _words("direction dir bearing heading azimuth angle aspect lon long lng longitude")
 _NEVER_ZERO = _words("price salary weight height bmi pressure")
 _NEVER_NEGATIVE = _NEVER_ZERO | _words("count age fare distance duration area population length")
@@ -58,6 +67,10 @@ def is_code(name: str) -> bool:
     return words_of(name)[-1] in _CODES
 
 
+def is_rank(name: str) -> bool:
+    return not _RANKS.isdisjoint(words_of(name))
+
+
 def is_angle(name: str) -> bool:
     return not _ANGLES.isdisjoint(words_of(name))
 
@@ -68,6 +81,12 @@ def is_never_zero(name: str) -> bool:
 
 def is_never_negative(name: str) -> bool:
     return _means(name, _NEVER_NEGATIVE)
+
+
+def ceiling(name: str) -> Ceiling | None:
+    if _means(name, _PERCENTAGES) or ("%" in name and not is_signed(name)):
+        return Ceiling(100, (math.nextafter(100, 101), 103))
+    return Ceiling(120, (105, 120)) if words_of(name)[-1] == "age" else None
 
 
 def is_signed(name: str) -> bool:

@@ -1,7 +1,9 @@
 """The checks, in the order in which they run. Each is fitted without the cells that the earlier ones flagged."""
 
 from ..check import Check
+from .abbreviation import Abbreviation
 from .blank import Blank
+from .ceiling import Ceiling
 from .constant import Constant
 from .context import Context
 from .dependency import Dependency
@@ -11,6 +13,7 @@ from .encoding import Encoding
 from .format import Format
 from .gap import Gap
 from .key import RepeatedKey
+from .known_form import KnownForm
 from .legitimate import CommonValue, WholeGroup, WholePeriod
 from .limits import Limits
 from .neighbours import Neighbours
@@ -37,12 +40,15 @@ CHECKS: tuple[type[Check], ...] = (
     Sign,
     Unit,
     Range,
+    Ceiling,
     Constant,
     Digits,
     Gap,
     Encoding,
     Spelling,
+    Abbreviation,
     Format,
+    KnownForm,
     NewLabel,
     # A cell beside the rest of its row, its group or its series
     RepeatedKey,

@@ -51,12 +51,13 @@ class RepeatedKey(ColumnCheck):
 
 
 def _is_meant_as_key(baseline: Baseline, name: str) -> bool:
-    """Names and addresses are nearly unique too, and so are random numbers, but they may repeat."""
+    """Names and addresses are nearly unique too, and so are random numbers and ranks, but they may repeat."""
     tally = baseline.tally(name)
     if baseline.columns[name].kind == "number":
         low, high = tally.quantiles(0.02, 0.98)
         by_chance = tally.total**2 / 2 / max(high - low, 1)
-        return by_chance > 10 * (tally.total - len(tally.values)) or vocabulary.is_identifier(name)
+        is_no_chance = by_chance > 10 * (tally.total - len(tally.values))
+        return (is_no_chance and not vocabulary.is_rank(name)) or vocabulary.is_identifier(name)
     labels = baseline.labels(name, tally.values[:: len(tally.values) // 100 + 1])
     are_codes = all(" " not in label and any(map(str.isdigit, label)) for label in labels)
     return vocabulary.is_identifier(name) or (are_codes and name == baseline.checked()[0])
