@@ -48,7 +48,7 @@ def run_call(con: Any, call: Call, variables: Mapping[str, Any]) -> Answer:
                 role: Source(Table(own.table.relation)) for role, own in sources.items() if own.table.key == FRAME_KEY
             }
         size = routes.size_of(call, sources)
-        in_sql = routes.runs_in_sql(call, sources, settings)
+        in_sql = routes.runs_in_sql(call, sources, settings, from_python=True)
         if call.needs_core and size and memory.fits(call, *size, settings):
             # SQL reads a table several times, which is cheap only if it is stored.
             if not in_sql or any(source.table.key != "rowid" for source in sources.values()):

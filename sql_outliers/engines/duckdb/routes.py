@@ -15,6 +15,8 @@ from .spool import folder_number
 
 FEWEST_CELLS_TO_REREAD = 500_000  # Storing fewer is quicker than planning to read them by key.
 FEWEST_ROWS_FOR_SQL = 300_000  # Sending fewer to the core is quicker than planning a one-column method's SQL.
+_TIMES_MORE_FOR_QUANTILES = 6  # Their SQL is longer, and slower.
+_TIMES_MORE_FROM_PYTHON = 8  # An export reaches the core sooner than a list.
 _MOST_COLUMNS_FOR_SQL = 64
 
 Sources = Mapping[str, Source]  # by role
@@ -37,23 +39,26 @@ def fits(call: Call, sources: Sources, settings: Settings) -> bool:
     return size is not None and memory.fits(call, *size, settings)
 
 
-def runs_in_sql(call: Call, sources: Sources, settings: Settings) -> bool:
+def runs_in_sql(call: Call, sources: Sources, settings: Settings, from_python: bool) -> bool:
     """A one-column method does where its table may be large, since DuckDB's aggregates spread and stream."""
     if not isinstance(call, RangeMethod) or not call.sql_aggregates or len(call.columns) > _MOST_COLUMNS_FOR_SQL:
         return not call.needs_core
     size = size_of(call, sources)
     if call.all_rows:  # The core's answer would have to fit in memory.
         return not fits(call, sources, settings)
-    if call.group_by and call.sql_aggregates == "quantiles":  # DuckDB's are slower, and cannot spill.
+    needs_quantiles = call.sql_aggregates == "quantiles"
+    if call.group_by and needs_quantiles:  # DuckDB's are slower, and cannot spill.
         return False
-    return size is None or size[0] >= FEWEST_ROWS_FOR_SQL or not fits(call, sources, settings)
+    fewest = FEWEST_ROWS_FOR_SQL * (_TIMES_MORE_FOR_QUANTILES if needs_quantiles else 1)
+    fewest *= _TIMES_MORE_FROM_PYTHON if from_python else 1
+    return size is None or size[0] >= fewest or not fits(call, sources, settings)
 
 
 def plan_statement(
     call: Call, sources: Sources, settings: Settings, namespace: str, owner: int, from_python: bool
 ) -> str:
     """One statement that answers the call. `owner` stands for the connection."""
-    in_sql = runs_in_sql(call, sources, settings)
+    in_sql = runs_in_sql(call, sources, settings, from_python)
     tables = {role: _table(source, from_python) for role, source in sources.items()}
     template = template_for(call, "duckdb", in_sql)
     if in_sql:
