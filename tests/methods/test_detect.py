@@ -183,6 +183,13 @@ def test_nothing_to_check_says_why_for_each_column(con):
         detect(con)
 
 
+@pytest.mark.parametrize("others", [{}, {"label": ["a", "a", "b", "b"]}, {"month": [1, 2, 3, 4]}])
+def test_a_table_too_small_to_check_does_not_look_clean(con, others):
+    store(con, x=[1.0, 2.0, 3.0, 900.0], **others)
+    with pytest.raises(duckdb.InvalidInputException, match=r"(?s)No row could be judged.*only 4 rows, and needs 8"):
+        detect(con)
+
+
 def test_a_reference_knows_what_a_whole_batch_got_wrong(con, boxes):
     store(con, "r", **boxes)
     batch = {name: values[:40].copy() for name, values in boxes.items()}

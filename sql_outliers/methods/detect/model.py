@@ -8,7 +8,7 @@ import numpy as np
 
 from ...kernels.arrays import Floats
 from . import roles
-from .baseline import Baseline
+from .baseline import FEWEST_VALUES, Baseline
 from .check import Check
 from .checks import CHECKS
 from .checks.format import Format
@@ -85,4 +85,7 @@ def _essentials(baseline: Baseline) -> tuple[str, ...]:
     """A label that is spelt right does not vouch for a row whose numbers are all missing."""
     labelled = baseline.checked(roles.CATEGORY, roles.CODE, roles.CALENDAR, roles.TIME, roles.CLOCK, roles.ANGLE)
     formatted = [check.column for check in baseline.checks if isinstance(check, Format | KnownForm)]
-    return tuple(baseline.checked(roles.MEASURE) or dict.fromkeys(labelled + formatted))
+    # Nor does a column that no check looks at, or that has too few values to learn from.
+    checked = {name for check in baseline.checks if check.looks_for for name in check.columns}
+    known = [name for name in labelled + formatted if name in checked and baseline.tally(name).total >= FEWEST_VALUES]
+    return tuple(baseline.checked(roles.MEASURE) or dict.fromkeys(known))
