@@ -64,6 +64,9 @@ def plan_statement(
     if in_sql:
         with_tally = from_python and call.judges_rows and not call.all_rows
         return plan(template, call, "duckdb", namespace, **tables, with_tally=with_tally)
+    is_known_to_fit, most_values = fits(call, sources, settings), memory.most_values(settings)
+    if not is_known_to_fit and size_of(call, sources):
+        most_values //= 8  # It will spill anyway, so a short list leaves room for other calls in the query.
     return plan(
         template,
         call,
@@ -74,8 +77,8 @@ def plan_statement(
         core_function=core_function(call.result_columns),
         owner=owner,
         folder=folder_number(settings),
-        is_known_to_fit=fits(call, sources, settings),
-        most_values=memory.most_values(settings),
+        is_known_to_fit=is_known_to_fit,
+        most_values=most_values,
         keeps_order=settings.preserve_insertion_order,
     )
 
