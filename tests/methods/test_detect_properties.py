@@ -66,7 +66,7 @@ def test_row_order_does_not_matter(con, seed):
 def test_threads_and_row_order_do_not_matter_past_the_sample(seed):
     con, table = sql_outliers.connect(), messy_orders(seed, rows=40_000).drop(columns=["order_no", "phone"])
     alone = verdicts(con.execute("SET threads = 1"), table)
-    assert verdicts(con.execute("SET threads = 4"), table[::-1]) == like(alone)
+    assert verdicts(con.execute("SET threads = 4"), table.sample(frac=1, random_state=seed)) == like(alone)
 
 
 def test_a_skipped_or_excluded_column_has_no_effect(con, seed):

@@ -49,7 +49,7 @@ def run_core(request: str, *sent: pa.Array) -> pa.Array:
 
 
 def _answer(call: Call, owner: int, sent: tuple[pa.Array, ...], settings: Settings) -> Found:
-    listed = [table.field("rows").flatten() for table in sent]
+    listed = [_items(table.field("rows")) for table in sent]
     tickets = [table.field("spooled")[0].as_py() for table in sent]
     size = sum(map(len, listed)) + sum(map(count_rows, filter(None, tickets)))
     try:
@@ -64,6 +64,12 @@ def _answer(call: Call, owner: int, sent: tuple[pa.Array, ...], settings: Settin
     memory.check_can_spill(call, size, width, settings)
     with _arrays_on_disk(memory.temporary_folder(settings)):
         return answer(call, parts, context)
+
+
+def _items(one_list: pa.Array) -> pa.Array:
+    """Not flatten(), with which PyArrow 18 cannot make an empty array of an extension type."""
+    start, end = one_list.offsets.to_pylist()
+    return one_list.values.slice(start, end - start if one_list[0].is_valid else 0)
 
 
 def _gathered(owner: int, listed: pa.Array, tickets: str | None) -> pa.Table:
