@@ -67,9 +67,8 @@ def _answer(call: Call, owner: int, sent: tuple[pa.Array, ...], settings: Settin
 
 
 def _items(one_list: pa.Array) -> pa.Array:
-    """Not flatten(), with which PyArrow 18 cannot make an empty array of an extension type."""
-    start, end = one_list.offsets.to_pylist()
-    return one_list.values.slice(start, end - start if one_list[0].is_valid else 0)
+    """A list of no rows is NULL, which PyArrow 18 cannot flatten if it holds an extension type."""
+    return one_list.values.slice(0, 0) if one_list.null_count else one_list.flatten()
 
 
 def _gathered(owner: int, listed: pa.Array, tickets: str | None) -> pa.Table:
