@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -45,7 +46,7 @@ def read_points(call: PointCall, parts: Sequence[pa.Table], threads: int, types:
     if call.metric == "haversine":
         _check_coordinates(names, values)
     offsets = np.array([0, size])
-    others = [ids, np.arange(size) < len(parts[0])] if call.reference else [ids]
+    others: list[Any] = [ids, np.arange(size) < len(parts[0])] if call.reference else [ids]
     if call.group_by and size:
         placed, offsets = _by_group(
             convert.integers((part[GROUP] for part in parts), np.int32), others + values, threads

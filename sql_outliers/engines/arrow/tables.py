@@ -57,7 +57,7 @@ def _read_column(name: str, reading: Reading, arrays: list[pa.Array]) -> Column:
     if read and kind != "text":
         values = convert.joined(arrays, lambda chunk: (reading_of(chunk.type).read or read)(chunk), float)
         has_nan = np.count_nonzero(np.isnan(values)) > sum(array.null_count for array in arrays)
-        return Column(name, kind, type_name, values, has_nan=has_nan)
+        return Column(name, kind, type_name, values, has_nan=bool(has_nan))
     if kind == "other":
         return Column(name, kind, type_name, np.zeros(sum(map(len, arrays))))
     dictionaries: list[pa.Array] = []
